@@ -1,0 +1,1 @@
+"""One question about a source a file."""

@@ -1,0 +1,53 @@
+"""What an analysis is: typed settings, declared inputs, and a function from those to a result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from worldmaps.analyses.result import Result
+from worldmaps.progress import Progress
+from worldmaps.sources.base import Source
+from worldmaps.worlds.base import World
+
+MOST_SEQUENCES = 200_000
+
+
+class Settings(BaseModel):
+    """One definition feeds the form and the command line: titles, help, defaults and limits."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @property
+    def samples_needed(self) -> int:
+        """How many sequences a model must generate for this analysis."""
+        return 0
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Job(Generic[SettingsT]):
+    """All that one stage is given."""
+
+    world: World
+    # Called only by stages that need it, so that graph work never loads a network.
+    open_source: Callable[[], Source]
+    settings: SettingsT
+    seed: int
+    progress: Progress
+    inputs: Mapping[str, Result] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    name: str
+    title: str
+    version: int  # raised whenever the same job would give another result
+    settings: type[Settings]
+    run: Callable[[Job[Any]], Result]
+    inputs: tuple[str, ...] = ()
+    uses_model: bool = False  # worth a GPU
+    world_kind: type[World] = World

@@ -1,0 +1,72 @@
+"""The two stages that feed the analyses: the world's drawing, and the source's sequences."""
+
+from worldmaps.analyses.base import Analysis, Job, Settings
+from worldmaps.analyses.result import Result
+from worldmaps.metrics import count
+from worldmaps.randomness import Stream
+from worldmaps.sequences import Sequences
+from worldmaps.sources.base import Model
+from worldmaps.sources.recorded import Recording
+
+LINES_NAMED = 20
+
+
+class SequencesSettings(Settings):
+    samples: int  # the most that any of the run's analyses needs
+
+
+def sampling_stream(seed: int) -> Stream:
+    return Stream(seed, "sequences")
+
+
+def sequences_of(result: Result, samples: int) -> Sequences:
+    """All of a recording, or a model's first `samples`, whatever other analyses asked for."""
+    sequences = Sequences(result.arrays["tokens"], result.arrays.get("lines"))
+    return sequences[:samples] if sequences.lines is None else sequences
+
+
+def describe_problems(problems: dict[int, str]) -> list[str]:
+    notes = [f"Line {line} is malformed: {problem}." for line, problem in problems.items()]
+    if len(notes) > LINES_NAMED:
+        notes[LINES_NAMED:] = [f"{len(notes):,} lines are malformed in all."]
+    return notes
+
+
+def _draw_world(job: Job[Settings]) -> Result:
+    values, arrays = job.world.drawing()
+    return Result(notes=list(job.world.notes), details=values, arrays=arrays)
+
+
+def _gather_sequences(job: Job[SequencesSettings]) -> Result:
+    job.progress(0.0, "Opening the source")
+    source = job.open_source()
+    if isinstance(source, Model):
+        sampled = source.sample(job.settings.samples, sampling_stream(job.seed), job.progress)
+        return Result(
+            metrics={"sequences": count(len(sampled), len(sampled))},
+            details={"malformed_lines": []},
+            arrays={"tokens": sampled.tokens},
+        )
+    assert isinstance(source, Recording)
+    recorded, problems = source.sequences, source.problems
+    return Result(
+        metrics={
+            "sequences": count(len(recorded), len(recorded)),
+            "malformed_lines": count(len(problems), len(recorded)),
+        },
+        notes=describe_problems(problems),
+        details={"malformed_lines": [{"line": n, "problem": why} for n, why in problems.items()]},
+        arrays={"tokens": recorded.tokens, "lines": recorded.numbers},
+    )
+
+
+WORLD = Analysis("world", "Load the world", 1, Settings, _draw_world)
+SEQUENCES = Analysis(
+    "sequences",
+    "Gather sequences",
+    1,
+    SequencesSettings,
+    _gather_sequences,
+    inputs=("world",),
+    uses_model=True,
+)

@@ -1,0 +1,47 @@
+"""What a stage returns, and how that is stored."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from worldmaps.arrays import Array
+from worldmaps.errors import WorldMapsError
+from worldmaps.metrics import Metric
+
+FORMAT = 1
+_VALUES = "__values__"
+
+
+@dataclass(frozen=True)
+class Result:
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    controls: dict[str, dict[str, Metric]] = field(default_factory=dict)
+    unmeasured: dict[str, str] = field(default_factory=dict)  # a metric or control, and why
+    notes: list[str] = field(default_factory=list)  # warnings for the reader
+    details: dict[str, Any] = field(default_factory=dict)  # larger JSON values
+    arrays: dict[str, Array] = field(default_factory=dict)
+
+    def summary(self) -> dict[str, Any]:
+        """The small part, which lists and tables need."""
+        return {name: getattr(self, name) for name in ("metrics", "controls", "unmeasured", "notes")}
+
+    def to_bytes(self) -> bytes:
+        """A safetensors file. Equal results give equal bytes, so a hash can name it."""
+        values = {"format": FORMAT, **self.summary(), "details": self.details}
+        text = json.dumps(values, allow_nan=False, separators=(",", ":")).encode()
+        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
+        return bytes(save(arrays | {_VALUES: np.frombuffer(text, np.uint8)}))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Result":
+        arrays = load(data)
+        values = json.loads(arrays.pop(_VALUES).tobytes())
+        if (found := values.pop("format")) > FORMAT:
+            raise WorldMapsError(
+                f"This result has format {found}, and this version reads up to {FORMAT}. "
+                "Upgrade World Maps."
+            )
+        return cls(**values, arrays=arrays)

@@ -1,0 +1,1 @@
+"""Pinned public downloads and their readers."""

@@ -1,0 +1,81 @@
+"""Fetch a pinned public file: from the cache, else the mirror, else its home on the web."""
+
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pooch
+import requests
+
+from worldmaps import environment
+from worldmaps.errors import DownloadError
+
+TIMEOUT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    name: str
+    url: str
+    credit: str
+    sha256: str
+    bytes: int
+
+
+@cache
+def pinned_files() -> dict[str, PinnedFile]:
+    entries = json.loads(Path(__file__).with_name("sources.json").read_text(encoding="utf-8"))
+    return {entry["name"]: PinnedFile(**entry) for entry in entries}
+
+
+def fetch(name: str) -> Path:
+    """The path of a verified copy of the file."""
+    pinned = pinned_files()[name]
+    target = environment.home() / "data" / name
+    if target.is_file() and pooch.file_hash(str(target)) == pinned.sha256:
+        return target
+
+    mirror = environment.data_mirror()
+    places = [f"{mirror.rstrip('/')}/{name}"] if mirror else []
+    places += [] if environment.offline() else [pinned.url]
+    failures = []
+    pooch.get_logger().setLevel("WARNING")
+    for place in places:
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            pooch.retrieve(
+                place, pinned.sha256, target.name, target.parent, downloader=_downloader(place)
+            )
+        except (OSError, ValueError) as error:
+            failures.append(f"{place}: {_reason(error)}")
+        else:
+            return target
+    if environment.offline():
+        failures.append("WORLDMAPS_OFFLINE forbids downloading it")
+    raise DownloadError(
+        f"The data file {name} is missing ({'; '.join(failures)}). Save {pinned.url} as {target}, "
+        f"or set WORLDMAPS_DATA_MIRROR to a folder or URL that holds {name}."
+    )
+
+
+def _downloader(place: str) -> Callable[..., object]:
+    if place.startswith(("http://", "https://")):
+        downloader: Callable[..., object] = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+        return downloader
+    source = Path(place.removeprefix("file://")).expanduser()
+    return lambda _url, output, _pooch: shutil.copyfile(source, output)
+
+
+def _reason(error: Exception) -> str:
+    match error:
+        case requests.HTTPError(response=response) if response is not None:
+            return f"HTTP {response.status_code}"
+        case requests.RequestException():
+            return "no connection"
+        case OSError():
+            return str(error.strerror or error)
+        case _:
+            return "wrong checksum"

@@ -1,0 +1,9 @@
+"""The library's exceptions."""
+
+
+class WorldMapsError(Exception):
+    """A problem that the user can fix. The message names the cause and is shown as it is."""
+
+
+class DownloadError(WorldMapsError):
+    """A public file is neither cached nor reachable."""

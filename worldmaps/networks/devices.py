@@ -1,0 +1,20 @@
+"""Where networks run."""
+
+import torch
+
+from worldmaps import environment
+from worldmaps.errors import WorldMapsError
+
+
+def best_device() -> torch.device:
+    """CUDA where there is a GPU, else the CPU; `WORLDMAPS_DEVICE` overrides the choice."""
+    name = environment.device_name() or ("cuda" if torch.cuda.is_available() else "cpu")
+    usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    usable += ["cuda"] if torch.cuda.is_available() else []
+    if name not in usable:
+        raise WorldMapsError(f"WORLDMAPS_DEVICE is {name!r}; this machine has {', '.join(usable)}.")
+    return torch.device(name)
+
+
+def describe(device: torch.device) -> str:
+    return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"

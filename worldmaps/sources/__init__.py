@@ -1,0 +1,1 @@
+"""What is examined: a model, or sequences that one generated."""

@@ -1,0 +1,44 @@
+"""The true world, acting as a model."""
+
+import sys
+
+import numpy as np
+
+from worldmaps.arrays import Ints
+from worldmaps.randomness import Stream
+from worldmaps.sequences import PADDING, UNKNOWN, Sequences
+from worldmaps.sources.base import Model, Prediction
+from worldmaps.worlds.base import World
+from worldmaps.worlds.replay import trace
+
+
+class Oracle(Model):
+    """Accepts exactly the legal moves, and always makes its likeliest one."""
+
+    batch_size = 512
+    context = sys.maxsize
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.max_length = world.max_length
+        self.fingerprint = world.fingerprint
+
+    def predict(self, sequences: Sequences) -> Prediction:
+        """After an illegal move there is no state, and every move gets zero."""
+        states, known = trace(self.world, sequences)
+        moves = np.zeros((*known.shape, len(self.world.moves)))
+        moves[known] = self.world.oracle(states[:, 0])(states[known])
+        return Prediction(moves, np.where(moves.any(axis=-1), moves.argmax(axis=-1), UNKNOWN))
+
+    def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
+        tokens = np.full((len(prompts), self.max_length), PADDING, np.int32)
+        tokens[:, : prompts.shape[1]] = prompts
+        states = trace(self.world, Sequences(prompts))[0][:, -1]
+        probabilities = self.world.oracle(states)
+        rows = np.arange(len(prompts))
+        for position in range(prompts.shape[1], self.max_length):
+            going = self.world.legal(states).any(axis=1)
+            rows, states = rows[going], states[going]
+            tokens[rows, position] = probabilities(states).argmax(axis=1)
+            states = self.world.step(states, tokens[rows, position])
+        return tokens

@@ -1,0 +1,1 @@
+"""The recipes that make the bundled models, and the loop that runs them."""

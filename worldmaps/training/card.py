@@ -1,0 +1,93 @@
+"""A model's card: how it was made, what that cost, and how it scores."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from worldmaps.metrics import Metric
+from worldmaps.training.recipes import Recipe
+
+CARD_FILE = "card.json"
+
+_SCORE_NAMES = {
+    "legal_next": "Top move is legal, along fresh true sequences",
+    "valid_sequences": "Sequences sampled at temperature 1 that are valid",
+}
+
+
+class Cost(BaseModel):
+    """Added up over every leg of a resumed training."""
+
+    steps: int = 0
+    tokens: int = 0  # moves predicted
+    seconds: float = 0
+    devices: list[str] = []
+
+
+class Card(BaseModel):
+    format: Literal[1] = 1
+    recipe: Recipe
+    parameters: int
+    weights_sha256: str
+    world_fingerprint: str
+    cost: Cost
+    scores: dict[str, Metric]
+
+    @property
+    def summary(self) -> str:
+        shape = self.recipe.shape
+        return (
+            f"A GPT with {shape.layers} layers of width {shape.width} "
+            f"({self.parameters / 1e6:.1f}M parameters)."
+        )
+
+    def write(self, folder: Path) -> None:
+        (folder / CARD_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        (folder / "CARD.md").write_text(self.markdown(), encoding="utf-8")
+
+    def markdown(self) -> str:
+        recipe, cost = self.recipe, self.cost
+        scores = "\n".join(
+            f"| {label} | {score['value']:.2%} | {score['low']:.2%} to {score['high']:.2%} "
+            f"| {score['n']:,} |"
+            for key, label in _SCORE_NAMES.items()
+            if (score := self.scores.get(key))
+        )
+        return f"""# {recipe.name}
+
+{recipe.title}. {self.summary}
+
+## Scores
+
+Measured on the saved half-precision weights, on the world's test split, which training never
+draws from. `python manage.py analyze FOLDER --world {recipe.world} --only validity` repeats this.
+
+| Score | Value | 95% interval | Sequences |
+|---|---|---|---|
+{scores}
+
+## Recipe
+
+`python manage.py train {recipe.name} --out FOLDER --steps {recipe.steps}`
+
+- Data: fresh `{recipe.policy}` sequences of `{recipe.world}` in every batch, seed {recipe.seed}.
+- Targets: where the generator picks evenly among several moves, the target is that distribution
+  and not the one move drawn (random walks with a destination use the move drawn).
+  The model sees tokens only, never a state.
+- Network: {recipe.shape.heads} heads, a context of {recipe.shape.context} tokens.
+- Optimisers: Muon at {recipe.matrix_rate} on the blocks' matrices; AdamW at \
+{recipe.embedding_rate} on the embeddings and {recipe.other_rate} on the rest.
+- Schedule: {recipe.steps:,} steps of {recipe.batch:,} sequences, {recipe.warm_up_steps} of them \
+warm-up, with a linear decay over the second half.
+
+## Cost
+
+{cost.tokens / 1e6:,.0f} million predicted moves in {cost.seconds / 60:.1f} minutes on \
+{" and ".join(cost.devices)}.
+
+## Hashes
+
+- Weights: `{self.weights_sha256}`
+- World: `{self.world_fingerprint}`
+"""

@@ -1,0 +1,44 @@
+"""Fresh training batches, generated ahead on other threads. Batch i depends on i alone."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count
+
+import numpy as np
+
+from worldmaps.randomness import Stream
+from worldmaps.sequences import Sequences, batches
+from worldmaps.training.recipes import Recipe
+from worldmaps.worlds.base import World
+
+# Generators share work among the sequences of one call, so each call makes many batches.
+SEQUENCES_AT_ONCE = 2**17
+THREADS = max(1, min(6, (os.cpu_count() or 1) // 2))
+
+
+def training_batches(recipe: Recipe, world: World, first_step: int) -> Iterator[Sequences]:
+    """The batch of each step from `first_step` on, with its sequences sorted by length."""
+    stream = Stream(recipe.seed, "training")
+    steps_at_once = max(1, SEQUENCES_AT_ONCE // recipe.batch)
+
+    def generate(start: int) -> list[Sequences]:
+        stop = min(start + steps_at_once, recipe.steps)
+        numbers = np.arange(start * recipe.batch, stop * recipe.batch)
+        made = world.sample(numbers, stream, recipe.policy, "train", recipe.shape.context + 1)
+        parts = (made[batch] for batch in batches(len(made), recipe.batch))
+        return [part[np.argsort(part.lengths, kind="stable")] for part in parts]
+
+    pool = ThreadPoolExecutor(THREADS)
+    ahead: deque[Future[list[Sequences]]] = deque()
+    try:
+        for start in count(first_step, steps_at_once):
+            if start < recipe.steps:
+                ahead.append(pool.submit(generate, start))
+            if not ahead:
+                return
+            if len(ahead) > THREADS or start >= recipe.steps:
+                yield from ahead.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,84 @@
+"""What to train, and how."""
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks.shape import GPTShape
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    title: str
+    world: str
+    policy: str
+    shape: GPTShape
+    steps: PositiveInt
+    batch: PositiveInt  # sequences a step
+    matrix_rate: float = 3e-3  # Muon, on the blocks' matrices
+    embedding_rate: float = 1e-2  # AdamW
+    other_rate: float = 3e-3  # AdamW
+    weight_decay: float = 0.02
+    warm_up_steps: int = 50
+    seed: int = 0
+
+
+_SMALL = GPTShape(layers=4, width=128, heads=4, context=102)
+
+
+def _lower_manhattan(policy: str, rides: str, steps: int, batch: int) -> Recipe:
+    return Recipe(
+        name=f"lower-manhattan-{policy}",
+        title=f"Lower Manhattan taxi, {rides}",
+        world="lower-manhattan",
+        policy=policy,
+        shape=_SMALL,
+        steps=steps,
+        batch=batch,
+    )
+
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe(
+            name="midtown-shortest",
+            title="Midtown taxi, shortest paths",
+            world="midtown",
+            policy="shortest",
+            shape=_SMALL,
+            steps=6_000,
+            batch=1024,
+        ),
+        Recipe(
+            name="midtown-shortest-cpu",
+            title="Midtown taxi, shortest paths, trained on a CPU",
+            world="midtown",
+            policy="shortest",
+            shape=GPTShape(layers=3, width=128, heads=4, context=102),
+            steps=4_000,
+            batch=160,
+            matrix_rate=5e-3,
+            embedding_rate=2e-2,
+        ),
+        _lower_manhattan("shortest", "shortest paths", steps=6_000, batch=1024),
+        _lower_manhattan("noisy", "noisy shortest paths", steps=6_000, batch=1024),
+        _lower_manhattan("random", "random walks", steps=12_000, batch=512),
+        Recipe(
+            name="manhattan-taxi",
+            title="Manhattan taxi, shortest paths",
+            world="manhattan",
+            policy="shortest",
+            shape=GPTShape(layers=6, width=192, heads=6, context=102, tied_head=True),
+            steps=16_000,
+            batch=1024,
+        ),
+    )
+}
+
+
+def find_recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise WorldMapsError(f"There is no recipe called {name!r}. Choose from {', '.join(RECIPES)}.")
+    return RECIPES[name]

@@ -1,0 +1,122 @@
+"""Run a recipe to its end, or to a time limit, with checkpoints that resume."""
+
+import pickle
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from worldmaps.analyses.validity import ValiditySettings, score_model
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks import devices
+from worldmaps.networks.formats.native import load_model, save_model
+from worldmaps.progress import Progress, silent
+from worldmaps.training.card import Card, Cost
+from worldmaps.training.feed import training_batches
+from worldmaps.training.learner import Learner
+from worldmaps.training.recipes import Recipe
+from worldmaps.worlds.base import World
+from worldmaps.worlds.catalog import load_world
+from worldmaps.zoo import WEIGHTS_FILE
+
+CHECKPOINT_FILE = "checkpoint.pt"
+CHECKPOINT_SECONDS = 20
+REPORT_SECONDS = 1
+
+
+def train(
+    recipe: Recipe,
+    folder: Path,
+    progress: Progress = silent,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Card | None:
+    """Train into `folder`, going on from its checkpoint if it has one.
+
+    Returns the model's card, or None if `should_stop` paused the training. On a CPU, a training
+    that was paused or killed ends with the same weights as one that was not.
+    """
+    world = load_world(recipe.world)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise WorldMapsError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    learner = Learner(recipe, world, devices.best_device())
+    cost = _resume(learner, folder)
+    if cost.steps < recipe.steps:
+        _run_steps(learner, world, cost, folder, progress, should_stop)
+    save_model(folder / WEIGHTS_FILE, learner.network, world, recipe.policy)
+    if cost.steps < recipe.steps:
+        return None
+
+    progress(1.0, "Scoring on held-out sequences")
+    model = load_model(folder, world)
+    card = Card(
+        recipe=recipe,
+        parameters=sum(parameter.numel() for parameter in model.network.parameters()),
+        weights_sha256=model.fingerprint,
+        world_fingerprint=world.fingerprint,
+        cost=cost,
+        scores=score_model(model, ValiditySettings(), seed=0),
+    )
+    card.write(folder)
+    return card
+
+
+def _run_steps(
+    learner: Learner,
+    world: World,
+    cost: Cost,
+    folder: Path,
+    progress: Progress,
+    should_stop: Callable[[], bool],
+) -> None:
+    steps = learner.recipe.steps
+    device = devices.describe(learner.device)
+    if learner.device.type == "cpu":
+        device += f" (threads: {torch.get_num_threads()})"
+    if device not in cost.devices:
+        cost.devices.append(device)
+    progress(cost.steps / steps, f"Starting at step {cost.steps:,} of {steps:,} on {device}")
+    reported = saved = time.monotonic()
+    began = saved - cost.seconds
+    for batch in training_batches(learner.recipe, world, cost.steps):
+        cost.tokens += learner.learn(cost.steps, batch)
+        cost.steps += 1
+        now, last = time.monotonic(), cost.steps == steps or should_stop()
+        if last or now - reported > REPORT_SECONDS:
+            loss, reported = learner.take_loss(), now
+            progress(cost.steps / steps, f"Step {cost.steps:,} of {steps:,}, loss {loss:.4f}")
+        if last or now - saved > CHECKPOINT_SECONDS:
+            cost.seconds, saved = round(time.monotonic() - began, 1), now
+            _save(learner, cost, folder)
+        if last:
+            return
+
+
+def _save(learner: Learner, cost: Cost, folder: Path) -> None:
+    checkpoint = {"recipe": learner.recipe.model_dump(), "cost": cost.model_dump()}
+    partial = folder / f"{CHECKPOINT_FILE}.partial"
+    torch.save(checkpoint | learner.state(), partial)
+    partial.replace(folder / CHECKPOINT_FILE)  # a kill leaves the last whole checkpoint
+
+
+def _resume(learner: Learner, folder: Path) -> Cost:
+    path = folder / CHECKPOINT_FILE
+    if not path.exists():
+        if (folder / WEIGHTS_FILE).exists():
+            raise WorldMapsError(f"{folder} holds a model already. Choose another folder.")
+        return Cost()
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        saved = Recipe.model_validate(checkpoint["recipe"])
+    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, KeyError, ValueError) as error:
+        raise WorldMapsError(f"{path} is not a checkpoint. Remove it to start again.") from error
+    for key, value in saved:
+        if value != (wanted := getattr(learner.recipe, key)):
+            raise WorldMapsError(
+                f"{path} is from a training whose {key} is {value}, not {wanted}. "
+                "Repeat the command that made it, or choose another folder."
+            )
+    learner.restore(checkpoint)
+    return Cost.model_validate(checkpoint["cost"])

@@ -1,0 +1,86 @@
+"""What every world provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from typing import Any, ClassVar, Literal
+
+from worldmaps.arrays import Array, Bools, Floats, Ints
+from worldmaps.randomness import Stream
+from worldmaps.sequences import Sequences
+
+Split = Literal["train", "validation", "test"]
+
+
+class Outcome(IntEnum):
+    VALID = 0
+    ILLEGAL = 1
+    WRONG_END = 2
+    UNFINISHED = 3
+    MALFORMED = 4
+
+
+class World(ABC):
+    """A deterministic automaton that works on batches of states, one state a row.
+
+    A sequence is `header_length` tokens that choose the start state, then moves. Tokens are
+    numbered by their place in `tokens`, where the moves come first.
+    """
+
+    moves: ClassVar[tuple[str, ...]]
+    header_length: ClassVar[int]
+    prompt_length: ClassVar[int]  # tokens that a model is given before it writes the rest
+    end_move: ClassVar[int | None]  # the move by which a model declares that it has finished
+    policies: ClassVar[tuple[str, ...]]  # ways to generate true sequences; the first is the default
+    outcome_names: ClassVar[Mapping[Outcome, str]]
+    max_length: ClassVar[int]  # tokens in a generated sequence, unless a model allows fewer
+
+    name: str
+    tokens: tuple[str, ...]
+    fingerprint: str  # changes whenever the rules do
+    notes: tuple[str, ...] = ()  # warnings from loading it
+
+    @abstractmethod
+    def start(self, headers: Ints) -> Array:
+        """The start states that these well-formed headers choose."""
+
+    @abstractmethod
+    def legal(self, states: Array) -> Bools:
+        """[states, moves]: whether each move may be made."""
+
+    @abstractmethod
+    def step(self, states: Array, moves: Ints) -> Array:
+        """The states after one legal move each."""
+
+    @abstractmethod
+    def finished(self, states: Array) -> Bools:
+        """Whether a sequence that stops here is complete."""
+
+    @abstractmethod
+    def features(self, states: Array) -> dict[str, Array]:
+        """Named facts about each state."""
+
+    @abstractmethod
+    def sample(
+        self, numbers: Ints, stream: Stream, policy: str, split: Split, max_length: int
+    ) -> Sequences:
+        """Valid sequences, one for each number. A sequence depends on its number alone."""
+
+    @abstractmethod
+    def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:
+        """[numbers, prompt_length]: openings that can be completed within `max_length` tokens."""
+
+    @abstractmethod
+    def oracle(self, starts: Array) -> Callable[[Array], Floats]:
+        """A perfect model's move probabilities, for any states that follow from `starts`."""
+
+    @abstractmethod
+    def parse(self, line: str) -> tuple[list[int], str | None]:
+        """The tokens of one written sequence or prefix, and what is wrong with it, if anything."""
+
+    @abstractmethod
+    def drawing(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """All that is needed to draw the world later: JSON values, and arrays."""
+
+    def spell(self, tokens: Ints) -> str:
+        return " ".join(self.tokens[token] for token in tokens if token >= 0)

@@ -1,0 +1,177 @@
+"""True rides: shortest paths, shortest paths in traffic, and random walks.
+
+A ride is `origin destination direction ... end` (Vafa et al. 2024, arXiv 2406.03689).
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from worldmaps.arrays import Array, Bools, Ints
+from worldmaps.errors import WorldMapsError
+from worldmaps.randomness import Stream
+from worldmaps.sequences import PADDING, Sequences, batches
+from worldmaps.worlds.base import Split
+from worldmaps.worlds.streets import routing
+from worldmaps.worlds.streets.street_map import StreetMap
+
+END = 8
+FIRST_INTERSECTION = 9  # token number of the intersection of rank 0
+FRAME = 3  # tokens of a ride that are not turns: origin, destination and `end`
+
+TRAFFIC_PATTERNS = 50
+MOST_DRAWS = 1000
+SPLIT_RETRIES = 40
+
+# Bundled models were trained on this partition of the pairs, so it must never change.
+_SPLIT_STREAM = Stream(0, "pairs")
+_SPLIT_RANGES = {"test": (0.0, 0.1), "validation": (0.1, 0.15), "train": (0.15, 1.0)}
+
+
+def in_split(origins: Ints, destinations: Ints, split: Split) -> Bools:
+    """Whether each pair of ranks belongs to `split`. A pair is in one split for every seed."""
+    low, high = _SPLIT_RANGES[split]
+    place = _SPLIT_STREAM.uniform(origins.astype(np.int64) << 32 | destinations)
+    return (place >= low) & (place < high)
+
+
+class Driver:
+    """Generates rides on one map. Ride number i depends on the stream and on i alone."""
+
+    def __init__(self, street_map: StreetMap) -> None:
+        self.map = street_map
+        self._incoming = routing.incoming(street_map.targets)
+
+    def hops_to(self, destinations: Ints) -> Ints:
+        return routing.hops_to(*self._incoming, destinations.astype(np.int64))
+
+    def pairs(self, numbers: Ints, stream: Stream, split: Split, most_turns: int) -> Ints:
+        """[numbers, 2]: uniformly drawn pairs that `most_turns` turns can join."""
+        pairs = np.empty((len(numbers), 2), np.int64)
+
+        def draw(rows: Ints, draws: Stream) -> Ints:
+            rows, origins, destinations = self._draw_pairs(numbers, rows, draws, split)
+            pairs[rows] = np.stack([origins, destinations], axis=1)
+            hops = np.empty(len(rows), np.int64)
+            for batch in batches(len(rows), 256):  # never a table over all pairs
+                table = self.hops_to(destinations[batch])
+                hops[batch] = table[np.arange(len(table)), origins[batch]]
+            return rows[hops <= most_turns]
+
+        _until_all_drawn(draw, len(numbers), stream, split, most_turns)
+        return pairs
+
+    def rides(
+        self, numbers: Ints, stream: Stream, policy: str, split: Split, most_turns: int
+    ) -> Sequences:
+        tokens = np.empty((len(numbers), most_turns + FRAME), np.int32)
+        options = np.empty(tokens.shape, np.uint64)
+
+        def draw(rows: Ints, draws: Stream) -> Ints:
+            if policy == "random":
+                rides = self._walk(numbers[rows], draws, most_turns)
+                ends = rides.tokens[:, :2] - FIRST_INTERSECTION
+                good = (ends[:, 1] >= 0) & in_split(ends[:, 0], ends[:, 1], split)
+            else:
+                rows, origins, destinations = self._draw_pairs(numbers, rows, draws, split)
+                rides = self.routes(
+                    origins, destinations, numbers[rows], draws, most_turns, policy == "noisy"
+                )
+                good = (rides.tokens == END).any(axis=1)
+            tokens[rows], options[rows] = rides.tokens, rides.options
+            return rows[good]
+
+        _until_all_drawn(draw, len(numbers), stream, split, most_turns)
+        return Sequences(tokens, options=options)
+
+    def routes(
+        self,
+        origins: Ints,
+        destinations: Ints,
+        numbers: Ints,
+        stream: Stream,
+        most_turns: int,
+        traffic: bool = False,
+    ) -> Sequences:
+        """A shortest ride for each pair, or only its header if none fits in `most_turns`."""
+        lengths = self.lengths_in_traffic if traffic else self.map.lengths[None]
+        patterns = stream.child("traffic").integers(len(lengths), numbers)
+        trips = np.stack([origins, destinations, patterns], axis=1).astype(np.int64)
+        turns = np.zeros((len(trips), most_turns), np.int32)
+        options = np.zeros(turns.shape, np.uint8)
+        counts = routing.drive_shortest(
+            self.map.targets,
+            *self._incoming,
+            lengths,
+            trips,
+            np.lexsort((patterns, destinations)),
+            stream.child("turns").keys(numbers),
+            turns,
+            options,
+        )
+        return _write(origins, destinations, turns, options, counts)
+
+    @cached_property
+    def lengths_in_traffic(self) -> Ints:
+        """[patterns, intersections, 8]: each length times 1 + an exponential draw of mean 1."""
+        shape = (TRAFFIC_PATTERNS, *self.map.targets.shape)
+        chances = Stream(0, "traffic").uniform(np.arange(np.prod(shape))).reshape(shape)
+        return np.asarray(np.rint(self.map.lengths * (1 - np.log1p(-chances))), np.int64)
+
+    def _walk(self, numbers: Ints, stream: Stream, most_turns: int) -> Sequences:
+        origins = stream.integers(len(self.map), numbers, step=0)
+        counts = 1 + stream.integers(most_turns, numbers, step=1)
+        turns = np.zeros((len(numbers), most_turns), np.int32)
+        keys = stream.child("turns").keys(numbers)
+        stops = routing.wander(self.map.targets, origins, counts, keys, turns)
+        # Given its destination a walk's turns are no longer uniform, so targets are the samples.
+        return _write(origins, stops, turns, 1 << turns, counts)
+
+    def _draw_pairs(
+        self, numbers: Ints, rows: Ints, stream: Stream, split: Split
+    ) -> tuple[Ints, Ints, Ints]:
+        """The rows that found a pair in `split`, and their pairs.
+
+        Routing is the costly part of a draw, so misses of the split are retried here first.
+        """
+        origins, destinations = np.zeros((2, len(rows)), np.int64)
+        missing = np.arange(len(rows))
+        for step in range(0, 2 * SPLIT_RETRIES, 2):
+            start, end = (
+                stream.integers(len(self.map), numbers[rows[missing]], step + side)
+                for side in (0, 1)
+            )
+            origins[missing], destinations[missing] = start, end
+            missing = missing[(start == end) | ~in_split(start, end, split)]
+        found = np.ones(len(rows), bool)
+        found[missing] = False
+        return rows[found], origins[found], destinations[found]
+
+
+def _until_all_drawn(
+    draw: Callable[[Ints, Stream], Ints], count: int, stream: Stream, split: Split, most_turns: int
+) -> None:
+    """Rejection sampling: `draw` tries the rows that it is given and returns those it filled."""
+    pending = np.ones(count, bool)
+    for attempt in range(MOST_DRAWS):
+        pending[draw(np.flatnonzero(pending), stream.child(attempt))] = False
+        if not pending.any():
+            return
+    raise WorldMapsError(
+        f"Too few {split} pairs of intersections on this map can be joined "
+        f"within {most_turns} turns."
+    )
+
+
+def _write(origins: Ints, stops: Ints, turns: Ints, choices: Array, counts: Ints) -> Sequences:
+    tokens = np.full((len(turns), turns.shape[1] + FRAME), PADDING, np.int32)
+    options = np.zeros(tokens.shape, np.uint64)
+    tokens[:, 0], tokens[:, 1] = origins + FIRST_INTERSECTION, stops + FIRST_INTERSECTION
+    taken = np.arange(turns.shape[1]) < counts[:, None]
+    tokens[:, 2:-1] = np.where(taken, turns, PADDING)
+    options[:, 2:-1] = choices * taken
+    arrived = np.flatnonzero(counts != routing.NO_RIDE)
+    tokens[arrived, 2 + counts[arrived]] = END
+    options[arrived, 2 + counts[arrived]] = 1 << END
+    return Sequences(tokens, options=options)

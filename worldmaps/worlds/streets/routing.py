@@ -1,0 +1,134 @@
+"""Compiled searches and walks over a street map. Intersections are ranks throughout."""
+
+import heapq
+
+import numpy as np
+from numba import njit
+
+from worldmaps.arrays import Array, Ints
+from worldmaps.randomness import uniform
+
+UNREACHABLE = 2**30
+NO_RIDE = -1
+
+
+def incoming(targets: Ints) -> tuple[Ints, Ints]:
+    """The slots (8 x origin + direction) that lead to i are `slots[starts[i]:starts[i + 1]]`."""
+    slots = np.flatnonzero(targets.ravel() >= 0)
+    arrivals = targets.ravel()[slots]
+    order = np.argsort(arrivals, kind="stable")
+    return np.searchsorted(arrivals[order], np.arange(len(targets) + 1)), slots[order]
+
+
+@njit(cache=True, nogil=True)
+def hops_to(starts: Ints, slots: Ints, destinations: Ints) -> Ints:
+    """[destinations, intersections]: the fewest turns from everywhere to each destination."""
+    size = len(starts) - 1
+    hops = np.full((len(destinations), size), UNREACHABLE, np.int32)
+    queue = np.empty(size, np.int64)
+    for row in range(len(destinations)):
+        queue[0], head, tail = destinations[row], 0, 1
+        hops[row, destinations[row]] = 0
+        while head < tail:
+            here = queue[head]
+            head += 1
+            for index in range(starts[here], starts[here + 1]):
+                before = slots[index] // 8
+                if hops[row, before] == UNREACHABLE:
+                    hops[row, before] = hops[row, here] + 1
+                    queue[tail] = before
+                    tail += 1
+    return hops
+
+
+@njit(cache=True, nogil=True)
+def _distances_to(starts: Ints, slots: Ints, lengths: Ints, destination: int) -> Ints:
+    size = len(starts) - 1
+    distances = np.full(size, UNREACHABLE, np.int64)
+    distances[destination] = 0
+    heap = [destination]  # distance x size + intersection: plain integers compare fastest
+    while heap:
+        distance, here = divmod(heapq.heappop(heap), size)
+        if distance > distances[here]:
+            continue
+        for index in range(starts[here], starts[here + 1]):
+            before, direction = divmod(slots[index], 8)
+            through_here = distance + lengths[before, direction]
+            if through_here < distances[before]:
+                distances[before] = through_here
+                heapq.heappush(heap, through_here * size + before)
+    return distances
+
+
+@njit(cache=True, nogil=True)
+def _pick(choices: int, chance: float) -> int:
+    """One of the directions whose bit is set, each as likely as the others."""
+    total = 0
+    for direction in range(8):
+        total += choices >> direction & 1
+    skip = int(chance * total)
+    for direction in range(8):
+        skip -= choices >> direction & 1
+        if skip < 0:
+            return direction
+    return -1
+
+
+@njit(cache=True, nogil=True)
+def drive_shortest(
+    targets: Ints,
+    starts: Ints,
+    slots: Ints,
+    lengths: Ints,  # [patterns, intersections, 8]
+    trips: Ints,  # [rides, 3]: origin, destination, pattern
+    order: Ints,  # sorted by destination and pattern, so that neighbours share a search
+    keys: Array,
+    turns: Ints,  # out: [rides, most turns]
+    options: Array,  # out: the same shape; the bits of all equally short turns
+) -> Ints:
+    """Drive each trip by a shortest route, breaking ties at random. Returns the turn counts."""
+    counts = np.full(len(trips), NO_RIDE, np.int64)
+    distances = np.empty(0, np.int64)
+    searched = (-1, -1)
+    for ride in order:
+        here, destination, pattern = trips[ride, 0], trips[ride, 1], trips[ride, 2]
+        if (destination, pattern) != searched:
+            searched = (destination, pattern)
+            distances = _distances_to(starts, slots, lengths[pattern], destination)
+        if distances[here] == UNREACHABLE:
+            continue
+        step = 0
+        while here != destination and step < turns.shape[1]:
+            choices = 0
+            for direction in range(8):
+                there = targets[here, direction]
+                remaining = distances[here] - lengths[pattern, here, direction]
+                if there >= 0 and distances[there] == remaining:
+                    choices |= 1 << direction
+            turns[ride, step] = _pick(choices, uniform(keys[ride], step))
+            options[ride, step] = choices
+            here = targets[here, turns[ride, step]]
+            step += 1
+        if here == destination:
+            counts[ride] = step
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def wander(targets: Ints, origins: Ints, wanted: Ints, keys: Array, turns: Ints) -> Ints:
+    """Take `wanted` random turns from each origin. Returns where each stops, or NO_RIDE if stuck."""
+    stops = np.empty(len(origins), np.int64)
+    for ride in range(len(origins)):
+        here = origins[ride]
+        for step in range(wanted[ride]):
+            choices = 0
+            for direction in range(8):
+                if targets[here, direction] >= 0:
+                    choices |= 1 << direction
+            if choices == 0:
+                here = NO_RIDE
+                break
+            turns[ride, step] = _pick(choices, uniform(keys[ride], step))
+            here = targets[here, turns[ride, step]]
+        stops[ride] = here
+    return stops

@@ -1,0 +1,127 @@
+"""The rules of driving on a street map."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from worldmaps.arrays import Array, Bools, Floats, Ints
+from worldmaps.randomness import Stream
+from worldmaps.sequences import UNKNOWN, Sequences
+from worldmaps.worlds.base import Outcome, Split, World
+from worldmaps.worlds.streets.geometry import DIRECTIONS
+from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME, Driver
+from worldmaps.worlds.streets.routing import UNREACHABLE
+from worldmaps.worlds.streets.street_map import NO_STREET, StreetMap
+
+ORACLE_FLOOR = 0.02  # the oracle's probability for each legal move but the best
+HERE, DESTINATION, ARRIVED = range(3)  # the columns of a state
+
+_WORD = re.compile(r"""[^\s,;|"'\[\]]+""")
+_TRAILING_PADDING = {"<pad>", "[pad]", "pad"}
+
+
+class StreetWorld(World):
+    """A state is where the taxi is, where it is going, and whether it has said `end`."""
+
+    moves = (*DIRECTIONS, "end")
+    header_length = 2
+    prompt_length = 2
+    end_move = END
+    policies = ("shortest", "noisy", "random")
+    max_length = 100 + FRAME
+    outcome_names: ClassVar[Mapping[Outcome, str]] = {
+        Outcome.VALID: "valid",
+        Outcome.ILLEGAL: "illegal_turn",
+        Outcome.WRONG_END: "wrong_destination",
+        Outcome.UNFINISHED: "never_ends",
+        Outcome.MALFORMED: "malformed",
+    }
+
+    def __init__(self, name: str, street_map: StreetMap) -> None:
+        self.name = name
+        self.map = street_map
+        self.tokens = (*self.moves, *map(str, street_map.ids))
+        self.fingerprint = street_map.fingerprint
+        self.notes = tuple(street_map.scenery.notes)
+        self.driver = Driver(street_map)
+
+    def start(self, headers: Ints) -> Array:
+        states = np.zeros((len(headers), 3), np.int64)
+        states[:, :2] = headers - FIRST_INTERSECTION
+        return states
+
+    def legal(self, states: Array) -> Bools:
+        turns = self.map.targets[states[:, HERE]] != NO_STREET
+        may_end = states[:, HERE] == states[:, DESTINATION]
+        return np.asarray(np.column_stack([turns, may_end]) & ~self.finished(states)[:, None])
+
+    def step(self, states: Array, moves: Ints) -> Array:
+        states = states.copy()
+        turning = moves != END
+        states[turning, HERE] = self.map.targets[states[turning, HERE], moves[turning]]
+        states[~turning, ARRIVED] = 1
+        return states
+
+    def finished(self, states: Array) -> Bools:
+        return np.asarray(states[:, ARRIVED] == 1)
+
+    def features(self, states: Array) -> dict[str, Array]:
+        here = states[:, HERE]
+        return {
+            "intersection": here,
+            "destination": states[:, DESTINATION],
+            "position": self.map.points[here],
+        }
+
+    def sample(
+        self, numbers: Ints, stream: Stream, policy: str, split: Split, max_length: int
+    ) -> Sequences:
+        return self.driver.rides(numbers, stream, policy, split, max_length - FRAME)
+
+    def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:
+        return self.driver.pairs(numbers, stream, split, max_length - FRAME) + FIRST_INTERSECTION
+
+    def oracle(self, starts: Array) -> Callable[[Array], Floats]:
+        """Each legal move gets `ORACLE_FLOOR`; the one with the fewest turns left gets the rest."""
+        destinations = np.unique(starts[:, DESTINATION])
+        hops = self.driver.hops_to(destinations)
+
+        def probabilities(states: Array) -> Floats:
+            legal = self.legal(states)
+            rows = np.searchsorted(destinations, states[:, DESTINATION])
+            after_turn = hops[rows[:, None], self.map.targets[states[:, HERE]]]
+            left = np.column_stack([after_turn, np.full(len(states), -1)])  # `end` beats any turn
+            best = np.where(legal, left, UNREACHABLE + 1).argmin(axis=1)
+            chances = legal * ORACLE_FLOOR
+            chances[np.arange(len(states)), best] += (1 - chances.sum(axis=1)) * legal.any(axis=1)
+            return chances
+
+        return probabilities
+
+    def parse(self, line: str) -> tuple[list[int], str | None]:
+        words = _WORD.findall(line)
+        while words and words[-1].lower() in _TRAILING_PADDING:
+            words.pop()
+        tokens = [self._token_numbers.get(word.lower(), UNKNOWN) for word in words]
+        for place, (word, token) in enumerate(zip(words, tokens, strict=True)):
+            shown = repr(word if len(word) <= 24 else word[:24] + "…")
+            if place < 2 and token < FIRST_INTERSECTION:
+                role = ("origin", "destination")[place]
+                return tokens, f"the {role} {shown} is not an intersection of {self.name}"
+            if place >= 2 and tokens[place - 1] == END:
+                return tokens, f"{shown} follows 'end'"
+            if place >= 2 and not 0 <= token <= END:
+                return tokens, f"word {place + 1}, {shown}, is not a direction or 'end'"
+        if len(tokens) < 2:
+            return tokens, "a ride starts with an origin and a destination"
+        return tokens, None
+
+    def drawing(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return self.map.pack()
+
+    @cached_property
+    def _token_numbers(self) -> dict[str, int]:
+        return {token.lower(): number for number, token in enumerate(self.tokens)}
