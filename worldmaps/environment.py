@@ -10,7 +10,11 @@ def home() -> Path:
 
 
 def data_mirror() -> str | None:
-    return os.environ.get("WORLDMAPS_DATA_MIRROR") or None
+    """A URL, or an absolute path."""
+    mirror = os.environ.get("WORLDMAPS_DATA_MIRROR")
+    if not mirror or mirror.startswith(("http://", "https://")):
+        return mirror or None
+    return str(Path(mirror.removeprefix("file://")).expanduser().resolve())
 
 
 def offline() -> bool:

@@ -1,5 +1,6 @@
 """How long work reports where it is."""
 
+import time
 from collections.abc import Callable
 
 # Takes the share done, from 0 to 1, and what is happening. It may raise to cancel the work.
@@ -13,3 +14,30 @@ def silent(share: float, activity: str) -> None:
 def part(progress: Progress, start: float, end: float, label: str | None = None) -> Progress:
     """Map a sub-task's 0 to 1 onto `start` to `end` of its parent, perhaps under a new label."""
     return lambda share, activity: progress(start + share * (end - start), label or activity)
+
+
+class TimeLeft:
+    """Estimates from the pace since work was first seen to move, which leaves out start-up."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._first: tuple[float, float] | None = None
+
+    def seconds(self, share: float) -> float | None:
+        now = self._clock()
+        if self._first is None:
+            self._first = (now, share) if share > 0 else None
+            return None
+        then, earlier = self._first
+        return (now - then) * (1 - share) / (share - earlier) if share > earlier else None
+
+
+def spoken(seconds: float) -> str:
+    """A duration, as roughly as an estimate deserves.
+
+    >>> spoken(0.2), spoken(200), spoken(9000)
+    ('1 s', '3 min', '2.5 h')
+    """
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -10,7 +10,9 @@ VERSION = "0.1.0"
 @cache
 def code_version() -> str:
     """The release and a hash of the library's source, which also tells edited copies apart."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return f"{VERSION}+{digest.hexdigest()[:12]}"
+    return f"{VERSION}+{source_hash(Path(__file__).parent)}"
+
+
+def source_hash(package: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:12]

@@ -50,4 +50,4 @@ class Analysis:
     run: Callable[[Job[Any]], Result]
     inputs: tuple[str, ...] = ()
     uses_model: bool = False  # worth a GPU
-    world_kind: type[World] = World
+    world_kind: type = World  # the worlds that it suits are instances of this

@@ -45,7 +45,7 @@ class ReconstructionSettings(Settings):
     )
     radius: float = Field(
         0.5,
-        gt=0,
+        ge=0.01,
         le=25,
         title="Radius, in miles",
         description="The longest false street that may be added.",
@@ -97,7 +97,8 @@ class InferredMap:
 
 def usable(world: StreetWorld, rides: Sequences) -> Bools:
     """Whether each ride is well formed, takes a turn, and says `end`."""
-    return well_formed(world, rides) & (rides.tokens == END).any(axis=1) & (rides.lengths > FRAME)
+    ends = (rides.tokens == END).any(axis=1)
+    return np.asarray(well_formed(world, rides) & ends & (rides.lengths > FRAME))
 
 
 def reconstruct(
@@ -181,7 +182,8 @@ def _run(job: Job[ReconstructionSettings]) -> Result:
             "skipped_rides": count(skipped, considered),
         },
         controls={layer: maps[layer].metrics() for layer in LAYERS[1:]},
-        notes=[f"Left out of the map: {skipped:,} of {considered:,} rides ({why})."] * (skipped > 0),
+        notes=[f"Left out of the map: {skipped:,} of {considered:,} rides ({why})."]
+        * (skipped > 0),
         details={
             "streets": [
                 {"from": ids[origin], "direction": DIRECTIONS[direction], "to": ids[target]}

@@ -26,7 +26,9 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         """The small part, which lists and tables need."""
-        return {name: getattr(self, name) for name in ("metrics", "controls", "unmeasured", "notes")}
+        return {
+            name: getattr(self, name) for name in ("metrics", "controls", "unmeasured", "notes")
+        }
 
     def to_bytes(self) -> bytes:
         """A safetensors file. Equal results give equal bytes, so a hash can name it."""

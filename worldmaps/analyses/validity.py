@@ -57,7 +57,8 @@ def judge_sequences(world: World, sequences: Sequences) -> dict[str, Metric]:
     if verdicts.tried_moves.any():
         metrics["legal_moves"] = pooled_share(verdicts.legal_moves, verdicts.tried_moves)
     return metrics | {
-        name: count(totals[outcome], len(sequences)) for outcome, name in world.outcome_names.items()
+        name: count(totals[outcome], len(sequences))
+        for outcome, name in world.outcome_names.items()
     }
 
 

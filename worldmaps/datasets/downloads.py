@@ -65,8 +65,7 @@ def _downloader(place: str) -> Callable[..., object]:
     if place.startswith(("http://", "https://")):
         downloader: Callable[..., object] = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
         return downloader
-    source = Path(place.removeprefix("file://")).expanduser()
-    return lambda _url, output, _pooch: shutil.copyfile(source, output)
+    return lambda _url, output, _pooch: shutil.copyfile(place, output)
 
 
 def _reason(error: Exception) -> str:

@@ -30,6 +30,13 @@ _COORDINATE_FILES = (
 )
 _SURROUNDINGS = shapely.box(-74.15, 40.60, -73.78, 40.95)
 _DETAIL_DEGREES = 6e-5  # about six metres
+# The city's data stops at the state line, which would leave the Hudson with no far bank.
+_NEW_JERSEY_SKETCH = shapely.from_wkt(
+    "POLYGON ((-74.15 40.645, -74.09 40.652, -74.075 40.672, -74.055 40.69, -74.035 40.706,"
+    " -74.032 40.716, -74.031 40.727, -74.027 40.736, -74.023 40.745, -74.023 40.757,"
+    " -74.013 40.77, -74.005 40.78, -73.992 40.8, -73.976 40.82, -73.959 40.851, -73.942 40.88,"
+    " -73.915 40.95, -74.15 40.95, -74.15 40.645))"
+)
 
 T = TypeVar("T")
 
@@ -43,21 +50,21 @@ def manhattan_map(variant: str, progress: Progress = silent) -> StreetMap:
 
     notes: list[str] = []
 
-    def optional(name: str, what: str, read: Callable[[Path], T], empty: T) -> T:
+    def optional(name: str, what: str, read: Callable[[Path], T]) -> T | None:
         try:
             return read(fetch(name))
         except DownloadError as error:
             notes.append(f"The map is drawn without {what}. {error}")
-            return empty
+            return None
 
     progress(0.4, "Fetching street names")
-    names = optional("manhattan/street-names.gpkg", "street names", _read_names, {})
+    names = optional("manhattan/street-names.gpkg", "street names", _read_names)
     progress(0.6, "Fetching the shoreline")
-    land = optional("manhattan/boroughs.geojson", "its shoreline", _read_land, [])
+    land = optional("manhattan/boroughs.geojson", "its shoreline", _read_land) or []
     progress(0.8, "Fetching parks")
-    parks = optional("manhattan/parks.geojson", "parks", _read_parks, [])
+    parks = optional("manhattan/parks.geojson", "parks", _read_parks) or []
     credits = [OPENSTREETMAP_CREDIT]
-    credits += ["shoreline: NYC Open Data"] if land else []
+    credits += ["shore: NYC Open Data (New Jersey sketched)"] if land else []
     credits += ["parks: NYC Parks"] if parks else []
     scenery = Scenery("; ".join(credits), land=land, parks=parks, notes=notes)
     return StreetMap.build(points, streets, names, scenery)
@@ -101,7 +108,7 @@ def _read_names(path: Path) -> dict[tuple[int, int], str]:
 
 def _read_land(path: Path) -> list[Polygon]:
     boroughs = shapely.union_all([_shape(feature) for feature in _features(path)])
-    return _simplified([boroughs.intersection(_SURROUNDINGS)])
+    return _simplified([boroughs.intersection(_SURROUNDINGS), _NEW_JERSEY_SKETCH])
 
 
 def _read_parks(path: Path) -> list[Polygon]:

@@ -111,7 +111,7 @@ class Learner:
 
     def _add_gradients(self, tokens: Tensor, options: Tensor) -> None:
         loss = self._loss_of(tokens, options)
-        (loss / self.recipe.batch).backward()  # type: ignore[no-untyped-call]
+        (loss / self.recipe.batch).backward()
         self._loss += loss.detach()
 
     def _apply_gradients(self) -> None:

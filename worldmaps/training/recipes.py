@@ -80,5 +80,7 @@ RECIPES = {
 
 def find_recipe(name: str) -> Recipe:
     if name not in RECIPES:
-        raise WorldMapsError(f"There is no recipe called {name!r}. Choose from {', '.join(RECIPES)}.")
+        raise WorldMapsError(
+            f"There is no recipe called {name!r}. Choose from {', '.join(RECIPES)}."
+        )
     return RECIPES[name]

@@ -35,7 +35,9 @@ def judge(world: World, sequences: Sequences) -> Verdicts:
     rows = np.flatnonzero(well_formed(world, sequences))
     states = world.start(tokens[rows, : world.header_length])
     for position in range(world.header_length, tokens.shape[1] + 1):
-        moves = tokens[rows, position] if position < tokens.shape[1] else np.full(len(rows), PADDING)
+        moves = (
+            tokens[rows, position] if position < tokens.shape[1] else np.full(len(rows), PADDING)
+        )
         over = moves == PADDING
         outcomes[rows[over]] = np.where(
             world.finished(states[over]), Outcome.VALID, Outcome.UNFINISHED

@@ -78,7 +78,9 @@ def _read(path: Path) -> tuple[Header, dict[str, torch.Tensor]]:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "its text"
-        raise WorldMapsError(f"The header of {path} is wrong at {place}: {first['msg']}.") from error
+        raise WorldMapsError(
+            f"The header of {path} is wrong at {place}: {first['msg']}."
+        ) from error
 
 
 def _check_weights(

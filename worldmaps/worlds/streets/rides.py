@@ -79,6 +79,7 @@ class Driver:
                     origins, destinations, numbers[rows], draws, most_turns, policy == "noisy"
                 )
                 good = (rides.tokens == END).any(axis=1)
+            assert rides.options is not None
             tokens[rows], options[rows] = rides.tokens, rides.options
             return rows[good]
 

@@ -88,7 +88,7 @@ def drive_shortest(
 ) -> Ints:
     """Drive each trip by a shortest route, breaking ties at random. Returns the turn counts."""
     counts = np.full(len(trips), NO_RIDE, np.int64)
-    distances = np.empty(0, np.int64)
+    distances: Ints = np.empty(0, np.int64)
     searched = (-1, -1)
     for ride in order:
         here, destination, pattern = trips[ride, 0], trips[ride, 1], trips[ride, 2]
@@ -116,7 +116,7 @@ def drive_shortest(
 
 @njit(cache=True, nogil=True)
 def wander(targets: Ints, origins: Ints, wanted: Ints, keys: Array, turns: Ints) -> Ints:
-    """Take `wanted` random turns from each origin. Returns where each stops, or NO_RIDE if stuck."""
+    """Take `wanted` random turns from each origin. Returns each stop, or NO_RIDE if stuck."""
     stops = np.empty(len(origins), np.int64)
     for ride in range(len(origins)):
         here = origins[ride]

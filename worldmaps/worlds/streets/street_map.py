@@ -87,7 +87,7 @@ class StreetMap:
 
     @cached_property
     def lengths(self) -> Ints:
-        """[intersections, 8]: straight lengths in whole metres, so that equal routes tie exactly."""
+        """[intersections, 8]: straight lengths in whole metres, so that equal routes tie."""
         metres = metres_between(self.points[:, None], self.points[self.targets])
         return np.maximum(np.rint(metres), 1).astype(np.int64)
 
@@ -95,7 +95,8 @@ class StreetMap:
         """The largest set of the chosen intersections that can all reach one another."""
         graph: nx.DiGraph[int] = nx.DiGraph(self.streets[:, [0, 2]].tolist())
         parts = nx.strongly_connected_components(graph.subgraph(np.flatnonzero(among).tolist()))
-        kept = np.array(sorted(max(parts, key=len)))
+        largest = max(parts, key=len)
+        kept = np.array(sorted(largest))
         ranks = np.full(len(self) + 1, NO_STREET, np.int32)  # the spare entry maps NO_STREET
         ranks[kept] = np.arange(len(kept))
         targets = ranks[self.targets[kept]]
@@ -108,7 +109,9 @@ class StreetMap:
         )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = {name: getattr(self, name) for name in ("ids", "points", "targets", "name_numbers")}
+        arrays = {
+            name: getattr(self, name) for name in ("ids", "points", "targets", "name_numbers")
+        }
         return {"names": list(self.names), "scenery": asdict(self.scenery)}, arrays
 
     @classmethod

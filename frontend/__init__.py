@@ -1,0 +1,1 @@
+"""The pages, and the entry points: URLs, WSGI and the command line."""

@@ -1,0 +1,101 @@
+"""The new-run form. Its settings fields are made from the analyses' own definitions."""
+
+from typing import Any
+
+from django import forms
+
+from worldmaps.analyses.plan import ANALYSES, MOST_SEED, plan
+from worldmaps.errors import WorldMapsError
+from worldmaps.sources.catalog import named_sources
+from worldmaps.worlds.catalog import WORLDS
+
+GROUPS = {
+    "bundled": "Bundled models",
+    "published": "Rides published with the paper",
+    "control": "Controls",
+}
+
+
+class RunForm(forms.Form):
+    source = forms.ChoiceField(
+        choices=lambda: [(name, entry.title) for name, entry in named_sources().items()],
+        initial="midtown-shortest",
+    )
+    world = forms.ChoiceField(
+        choices=[(name, entry.title) for name, entry in WORLDS.items()], initial="midtown"
+    )
+    analyses = forms.MultipleChoiceField(
+        choices=[(name, analysis.title) for name, analysis in ANALYSES.items()],
+        initial=list(ANALYSES),
+        error_messages={"required": "Choose at least one analysis."},
+    )
+    title = forms.CharField(
+        max_length=120, required=False, help_text="Left empty, it takes the source's name."
+    )
+    seed = forms.IntegerField(
+        min_value=0,
+        max_value=MOST_SEED,
+        initial=0,
+        help_text="The same seed gives the same result.",
+    )
+    public = forms.BooleanField(required=False, label="Show it in the gallery")
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data, label_suffix="")
+        for name, analysis in ANALYSES.items():
+            for key, schema in analysis.settings.model_json_schema()["properties"].items():
+                self.fields[f"{name}-{key}"] = _field(schema)
+
+    def source_groups(self) -> list[tuple[str, list[Any]]]:
+        entries = named_sources().values()
+        return [(title, [e for e in entries if e.group == key]) for key, title in GROUPS.items()]
+
+    def worlds(self) -> list[Any]:
+        return list(WORLDS.values())
+
+    def analysis_groups(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "analysis": analysis,
+                "chosen": name in self["analyses"].value(),
+                "fields": [self[f"{name}-{key}"] for key in analysis.settings.model_fields],
+            }
+            for name, analysis in ANALYSES.items()
+        ]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        request = self.request()
+        try:
+            named_sources()[request["source"]].check_world(request["world"])
+            plan(WORLDS[request["world"]].kind, request["only"], request["settings"])
+        except WorldMapsError as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def request(self) -> dict[str, Any]:
+        """The arguments of `start_run`. An empty setting takes its default."""
+        data = self.cleaned_data
+        settings = {
+            name: {
+                key: value
+                for key in ANALYSES[name].settings.model_fields
+                if (value := data[f"{name}-{key}"]) not in (None, "")
+            }
+            for name in data["analyses"]
+        }
+        plain = {key: data[key] for key in ("source", "world", "title", "seed", "public")}
+        return plain | {"only": data["analyses"], "settings": settings}
+
+
+def _field(schema: dict[str, Any]) -> forms.Field:
+    common = {
+        "label": schema["title"],
+        "help_text": schema["description"],
+        "initial": schema["default"],
+        "required": False,
+    }
+    if "enum" in schema:
+        return forms.ChoiceField(choices=[(v, v.capitalize()) for v in schema["enum"]], **common)
+    kind = forms.IntegerField if schema["type"] == "integer" else forms.FloatField
+    return kind(min_value=schema["minimum"], max_value=schema["maximum"], **common)

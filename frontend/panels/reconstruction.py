@@ -1,0 +1,15 @@
+from typing import Any
+
+from frontend.panels.table import metric_table
+from tasks.models import Stage
+
+ROWS = {
+    "false_streets": ("False streets", "Added so that a ride could go on; not on the true map."),
+    "true_streets": ("True streets used", "Real streets that some ride drives along."),
+    "failed_rides": ("Failed rides", "No nearby street could make them possible."),
+}
+CONTROLS = {"true_rides": "True rides", "corrupted_rides": "Random errors"}
+
+
+def context(stage: Stage) -> dict[str, Any]:
+    return {"table": metric_table(stage, ROWS, CONTROLS), "metrics": stage.summary["metrics"]}

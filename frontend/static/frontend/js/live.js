@@ -1,0 +1,30 @@
+// While work is unfinished, fetch this page again and swap in the parts that changed.
+// A part has an id and `data-live`, which holds its version; with none, its markup is compared.
+
+const POLL_MILLISECONDS = 700;
+
+function swapChangedParts(fresh) {
+  for (const part of fresh.querySelectorAll("[data-live]")) {
+    const current = document.getElementById(part.id);
+    if (!current) continue;
+    const version = (element) => element.dataset.live || element.innerHTML;
+    if (version(current) !== version(part)) current.replaceWith(document.importNode(part, true));
+  }
+  document.body.toggleAttribute("data-polling", fresh.body.hasAttribute("data-polling"));
+  document.dispatchEvent(new Event("live:update"));
+}
+
+async function poll() {
+  const offline = document.querySelector(".offline");
+  while (document.body.hasAttribute("data-polling")) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    if (document.hidden) continue;
+    const response = await fetch(location.href, { cache: "no-store" }).catch(() => null);
+    if (response?.status === 404) return location.reload();
+    const text = response?.ok ? await response.text().catch(() => null) : null;
+    offline.hidden = text !== null;
+    if (text !== null) swapChangedParts(new DOMParser().parseFromString(text, "text/html"));
+  }
+}
+
+poll();

@@ -1,0 +1,92 @@
+// The true map and an inferred one, ready to draw: every place is projected once, at zoom 0.
+
+export const DIRECTIONS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
+const CURVE_PIECES = 16;
+
+const project = (place) => L.CRS.EPSG3857.latLngToPoint(L.latLng(place), 0);
+export const unproject = (point) => L.CRS.EPSG3857.pointToLatLng(point, 0);
+const shape = (points) => ({ points, box: L.bounds(points) });
+const slot = (origin, direction) => origin * 8 + direction;
+
+function bezier(...controls) {
+  return Array.from({ length: CURVE_PIECES + 1 }, (_, piece) => {
+    const t = piece / CURVE_PIECES;
+    const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
+    return controls.map((point, i) => point.multiplyBy(weights[i])).reduce((a, b) => a.add(b));
+  });
+}
+
+export class City {
+  constructor({ ids, points, streets, names, scenery }) {
+    this.ids = ids;
+    this.corners = points.map(project);
+    this.bounds = L.latLngBounds(points);
+    this.credit = scenery.credit;
+    this.schematic = scenery.schematic;
+    this.areas = {};
+    for (const kind of ["land", "parks", "buildings"]) {
+      this.areas[kind] = scenery[kind].map((rings) => rings.map((ring) => shape(ring.map(project))));
+    }
+    this.namesAt = points.map(() => new Set());
+    this.streets = streets.map(([origin, direction, target, nameNumber]) => {
+      const name = names[nameNumber];
+      if (name) for (const end of [origin, target]) this.namesAt[end].add(name.split(" / ")[0]);
+      const line = shape([this.corners[origin], this.corners[target]]);
+      return { kind: "true", origin, direction, target, name, ...line };
+    });
+  }
+
+  cornerName(corner) {
+    const names = [...this.namesAt[corner]];
+    return names.length ? names.slice(0, 3).join(" & ") : `intersection ${this.ids[corner]}`;
+  }
+
+  key(street) {
+    return `${this.ids[street.origin]}-${DIRECTIONS[street.direction]}`;
+  }
+}
+
+export class InferredCity {
+  constructor(city, { used, falseStreets, bends, rides }) {
+    const real = city.streets.map((street, i) => (used[i] ? street : { ...street, kind: "unvisited" }));
+    this.falseStreets = falseStreets.map(([origin, direction, target, ride, turn], i) => {
+      const curve = bezier(city.corners[origin], ...bends[i].map(project), city.corners[target]);
+      return { kind: "false", origin, direction, target, ride: rides[ride], turn, ...shape(curve) };
+    });
+    this.streets = [...real, ...this.falseStreets];
+    this.filled = new Map(
+      this.streets.filter((s) => s.kind !== "unvisited").map((s) => [slot(s.origin, s.direction), s]),
+    );
+  }
+
+  // The streets that a ride drives along on this map, as far as it can be followed.
+  follow(ride) {
+    const path = [];
+    let here = ride.ends[0];
+    for (const turn of ride.turns) {
+      const street = this.filled.get(slot(here, Number(turn)));
+      if (!street) break;
+      path.push(street);
+      here = street.target;
+    }
+    return path;
+  }
+}
+
+// The street nearest to a point, within `reach`. A false street wins a close call.
+export function nearestStreet(streets, point, reach) {
+  let best = null;
+  let least = reach;
+  for (const street of streets) {
+    const { min, max } = street.box;
+    if (point.x < min.x - reach || point.x > max.x + reach) continue;
+    if (point.y < min.y - reach || point.y > max.y + reach) continue;
+    const head = street.kind === "false" ? reach / 4 : 0;
+    for (let i = 1; i < street.points.length; i++) {
+      const [from, to] = [street.points[i - 1], street.points[i]];
+      const distance = L.LineUtil.pointToSegmentDistance(point, from, to) - head;
+      if (distance < least) [best, least] = [street, distance];
+    }
+  }
+  return best;
+}

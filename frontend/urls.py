@@ -1,0 +1,27 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import include, path
+
+from frontend.views import accounts, lists, runs, street_files
+
+run_patterns = [
+    path("", runs.show, name="run"),
+    path("cancel/", runs.cancel, name="cancel"),
+    path("again/", runs.again, name="again"),
+    path("thumbnail.svg", street_files.thumbnail, name="thumbnail"),
+    path("map/<slug:layer>.geojson", street_files.geojson, name="geojson"),
+    path("map/<slug:layer>.graphml", street_files.graphml, name="graphml"),
+    path("malformed-lines.txt", runs.malformed_lines, name="malformed-lines"),
+    # What the page's scripts fetch. These may change between releases.
+    path("page/world.json", street_files.world_data, name="world-data"),
+    path("page/<slug:layer>.json", street_files.layer_data, name="layer-data"),
+]
+
+urlpatterns = [
+    path("", lists.gallery, name="gallery"),
+    path("runs/", lists.my_runs, name="my-runs"),
+    path("runs/new/", runs.new, name="new-run"),
+    path("runs/<uuid:run_id>/", include(run_patterns)),
+    path("sign-in/", LoginView.as_view(template_name="frontend/sign_in.html"), name="sign-in"),
+    path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+]

@@ -1,0 +1,41 @@
+from typing import Any, cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from frontend.run_view import RunView
+from tasks.models import UNFINISHED, Run, Stage, Status
+from worldmaps.analyses.plan import ANALYSES
+
+PAGE_SIZE = 24
+
+
+@require_safe
+def gallery(request: HttpRequest) -> HttpResponse:
+    stages = Stage.objects.filter(run=OuterRef("pk"))
+    worth_showing = Q(status=Status.DONE, name__in=ANALYSES) | Q(status__in=UNFINISHED)
+    public = Run.objects.filter(public=True).alias(shown=Exists(stages.filter(worth_showing)))
+    # People's runs come first, newest first; then the examples, in their own order.
+    example_order = Case(When(~Q(example=""), then=F("created_at")))
+    runs = public.filter(shown=True).order_by(example_order.asc(nulls_first=True), "-created_at")
+    failed = public.filter(shown=False, stages__status=Status.FAILED).exclude(example="")
+    context = _page(request, runs) | {"failed_examples": failed.distinct().order_by("created_at")}
+    return render(request, "frontend/gallery.html", context)
+
+
+@require_safe
+@login_required
+def my_runs(request: HttpRequest) -> HttpResponse:
+    runs = Run.objects.filter(owner=cast(User, request.user))
+    return render(request, "frontend/my_runs.html", _page(request, runs))
+
+
+def _page(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
+    page = Paginator(runs.prefetch_related("stages"), PAGE_SIZE).get_page(request.GET.get("page"))
+    views = [RunView(run) for run in page]
+    return {"page": page, "views": views, "live": any(view.run.active for view in views)}

@@ -1,0 +1,71 @@
+from typing import cast
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from frontend.access import managed_run, may_manage, visible_run
+from frontend.forms import RunForm
+from frontend.panels import panels_of
+from frontend.run_view import RunView
+from frontend.views.stored import stored_file
+from tasks import artifacts, transitions
+from tasks.heartbeat import live_workers
+from tasks.models import Stage
+from tasks.runs import run_again, start_run
+from worldmaps.errors import WorldMapsError
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def new(request: HttpRequest) -> HttpResponse:
+    form = RunForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        run = start_run(cast(User, request.user), **form.request())
+        return redirect("run", run.pk)
+    return render(request, "frontend/new_run.html", {"form": form})
+
+
+@require_safe
+def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = visible_run(request, run_id)
+    context = {
+        "view": RunView(run),
+        "run": run,
+        "panels": panels_of(run),
+        "may_manage": may_manage(request, run),
+        "live": run.active,
+        "no_worker": run.active and not live_workers().exists(),
+        "tiles": {"url": settings.TILE_URL, "credit": settings.TILE_CREDIT},
+    }
+    return render(request, "frontend/run.html", context)
+
+
+@require_POST
+@login_required
+def cancel(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    transitions.cancel(managed_run(request, run_id), request.POST.get("stage"))
+    return redirect("run", run_id)
+
+
+@require_POST
+@login_required
+def again(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    try:
+        run = run_again(visible_run(request, run_id), cast(User, request.user))
+    except WorldMapsError as error:
+        context = {"heading": "This run cannot be repeated", "explanation": error}
+        return render(request, "frontend/problem.html", context, status=409)
+    return redirect("run", run.pk)
+
+
+@stored_file("sequences", content_type="text/plain; charset=utf-8")
+def malformed_lines(stages: dict[str, Stage]) -> bytes:
+    lines = artifacts.load(stages["sequences"]).details["malformed_lines"]
+    if not lines:
+        raise Http404
+    return "".join(f"Line {each['line']}: {each['problem']}.\n" for each in lines).encode()

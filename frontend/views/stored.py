@@ -1,0 +1,54 @@
+"""Views whose answer is made from finished stages, and so never changes."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.cache import get_conditional_response
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from frontend.access import visible_run
+from tasks import artifacts
+from worldmaps.version import code_version, source_hash
+
+Maker = Callable[..., bytes]
+View = Callable[..., HttpResponse]
+
+
+def stored_file(*needs: str, content_type: str, download: bool = False) -> Callable[[Maker], View]:
+    """Turn a function of the finished stages, and the URL's parts, into a guarded, cached view."""
+
+    def decorate(make: Maker) -> View:
+        @require_safe
+        def view(request: HttpRequest, run_id: UUID, **parts: str) -> HttpResponse:
+            run = visible_run(request, run_id)
+            stages = run.finished_stages()
+            if not stages.keys() >= set(needs):
+                raise Http404
+            inputs = [_version(), *(str(stages[name].artifact_id) for name in needs)]
+            tag = f'"{hashlib.sha256(" ".join(inputs).encode()).hexdigest()[:32]}"'
+            response = get_conditional_response(request, etag=tag)
+            if response is None:
+                try:
+                    response = HttpResponse(make(stages, **parts), content_type)
+                except artifacts.DamagedArtifactError as error:
+                    return HttpResponse(str(error), "text/plain; charset=utf-8", status=500)
+            response["ETag"] = tag
+            response["Cache-Control"] = "private, no-cache"  # access is checked every time
+            if download:
+                name = f"{run.world}-{str(run.pk)[:8]}-{Path(request.path).name}"
+                response["Content-Disposition"] = str(content_disposition_header(True, name))
+            return response
+
+        return view
+
+    return decorate
+
+
+@cache
+def _version() -> str:
+    return code_version() + source_hash(Path(__file__).parents[1])

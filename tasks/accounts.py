@@ -1,0 +1,38 @@
+"""The owner of an installation, and the one-time links that sign people in."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.urls import reverse
+
+
+class SignInTokens(PasswordResetTokenGenerator):
+    """A token covers the time of the last sign-in, so using it spends it."""
+
+    key_salt = "worldmaps.sign-in"
+
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
+        # Django drops the microseconds, which would let two uses within a second both pass.
+        return f"{super()._make_hash_value(user, timestamp)}{user.last_login}"
+
+
+def owner() -> User:
+    """The first superuser; made, with no password, if there is none."""
+    first = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if first:
+        return first
+    taken = set(User.objects.values_list("username", flat=True))
+    names = ("owner", *(f"owner{number}" for number in range(2, len(taken) + 2)))
+    return User.objects.create_superuser(next(name for name in names if name not in taken))
+
+
+def port_file() -> Path:
+    """Holds the port that `serve` last listened on."""
+    return Path(settings.HOME, "port")
+
+
+def sign_in_link(user: User, port: int) -> str:
+    path = reverse("sign-in-link", args=(user.pk, SignInTokens().make_token(user)))
+    return f"http://127.0.0.1:{port}{path}"

@@ -1,0 +1,68 @@
+"""The Celery app, and which broker it talks to."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+from kombu.exceptions import KombuError
+
+RUN_STAGE = "worldmaps.run_stage"
+
+logger = logging.getLogger(__name__)
+
+
+def private_redis_file() -> Path:
+    """Holds the address of the Redis that `serve` started, for as long as that runs."""
+    return Path(settings.HOME, "redis-url")
+
+
+def redis_url() -> str:
+    private = private_redis_file()
+    return str(settings.REDIS_URL or (private.read_text() if private.is_file() else ""))
+
+
+def _configuration() -> dict[str, Any]:
+    broker: dict[str, Any]
+    if url := redis_url():
+        broker = {"broker_url": url, "broker_transport_options": {"socket_connect_timeout": 2}}
+    else:
+        folder = Path(settings.HOME, "queue")
+        folder.mkdir(parents=True, exist_ok=True)
+        folders = dict.fromkeys(
+            ("data_folder_in", "data_folder_out", "control_folder"), str(folder)
+        )
+        broker = {
+            "broker_url": "filesystem://",
+            "broker_transport": "tasks.file_transport:Transport",
+            "broker_transport_options": folders | {"polling_interval": 0.05},
+        }
+    return broker | {
+        # Messages are acknowledged on receipt: the sweep, not the broker, recovers lost work.
+        "task_acks_late": False,
+        "task_ignore_result": True,
+        "accept_content": ["json"],
+        "worker_prefetch_multiplier": 1,
+        "worker_enable_remote_control": False,
+        "worker_hijack_root_logger": False,
+        "worker_redirect_stdouts": False,
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+    }
+
+
+app = Celery("worldmaps", include=["tasks.jobs"])
+app.add_defaults(_configuration)
+
+
+def send(stage_id: int, queue: str) -> None:
+    """Never fails: a stage that the broker did not take is sent again by the sweep."""
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            app.send_task(RUN_STAGE, (stage_id,), queue=queue, connection=connection, retry=False)
+    except (KombuError, OSError) as error:
+        logger.warning(
+            "The broker did not take stage %s; it will be sent again. %s", stage_id, error
+        )

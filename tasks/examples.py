@@ -1,0 +1,40 @@
+"""The gallery's examples."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from tasks import transitions
+from tasks.models import Run, Stage, Status
+from tasks.runs import create_run
+from worldmaps.sources.catalog import named_sources
+
+# The first needs no download, so that there is soon something to see on any machine.
+EXAMPLES = (
+    "midtown-shortest",
+    "published-random",
+    "published-shortest",
+    "published-noisy",
+    "lower-manhattan-random",
+    "manhattan-taxi",
+)
+
+
+@transaction.atomic
+def add_examples(owner: User) -> None:
+    """Add those that are missing, and replace those that failed, as for want of a network."""
+    for name in EXAMPLES:
+        earlier = Run.objects.filter(example=name).first()
+        if earlier and earlier.status != Status.FAILED:
+            continue
+        if earlier:
+            earlier.delete()
+        create_run(owner, name, named_sources()[name].worlds[0], public=True, example=name)
+
+
+def start_next_example() -> None:
+    """One at a time, so that neither the first picture nor a user's run waits for them all."""
+    stages = Stage.objects.exclude(run__example="")
+    if not stages.filter(status__in=(Status.QUEUED, Status.RUNNING)).exists():
+        waiting = stages.filter(status=Status.WAITING).order_by("pk").first()
+        if waiting:
+            transitions.advance(waiting.run)

@@ -1,0 +1,85 @@
+"""Signs of life, written from a thread so that they go on while a job computes."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from types import TracebackType
+from typing import Self
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from tasks import transitions
+from tasks.models import Stage, Worker
+from worldmaps.progress import TimeLeft
+
+STAGE_SECONDS = 0.5
+WORKER_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+class AttemptOverError(Exception):
+    """The stage was cancelled, or given to another worker."""
+
+
+class Pulse:
+    """Calls `beat` at intervals for as long as the `with` block runs."""
+
+    def __init__(self, beat: Callable[[], None], seconds: float) -> None:
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._loop, args=(beat, seconds), daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self._stopped.set()
+        self._thread.join()
+
+    def _loop(self, beat: Callable[[], None], seconds: float) -> None:
+        while not self._stopped.wait(seconds):
+            try:
+                beat()
+            except DatabaseError as error:
+                logger.warning("A heartbeat was not recorded: %s", error)
+        connection.close()
+
+
+class StagePulse(Pulse):
+    """Carries a job's progress to the database, and a cancellation back to the job."""
+
+    def __init__(self, attempt: Stage) -> None:
+        super().__init__(self._beat, STAGE_SECONDS)
+        self._attempt = attempt
+        self._time_left = TimeLeft()
+        self._latest: dict[str, object] = {}
+        self._over = False
+
+    def progress(self, share: float, activity: str) -> None:
+        if self._over:
+            raise AttemptOverError
+        seconds_left = self._time_left.seconds(share)
+        self._latest = {"progress": share, "activity": activity, "seconds_left": seconds_left}
+
+    def _beat(self) -> None:
+        self._over = not transitions.beat(self._attempt, **self._latest)
+
+
+def worker_pulse(name: str, queues: list[str]) -> Pulse:
+    def beat() -> None:
+        values = {"queues": queues, "seen_at": timezone.now()}
+        Worker.objects.update_or_create(name=name, defaults=values)
+
+    return Pulse(beat, WORKER_SECONDS)
+
+
+def live_workers() -> QuerySet[Worker]:
+    since = timezone.now() - timedelta(seconds=settings.STALE_SECONDS)
+    return Worker.objects.filter(seen_at__gte=since)

@@ -1,0 +1,33 @@
+"""Make WORLDMAPS_HOME ready. This runs before Django reads its settings."""
+
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+
+from worldmaps import environment
+from worldmaps.errors import WorldMapsError
+
+
+def prepare_home() -> None:
+    home = environment.home()
+    key = home / "secret-key"
+    if key.is_file():
+        return
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(home / "secret-key.lock"):
+            if not key.is_file():
+                write_private(key, secrets.token_urlsafe(50))
+    except OSError as error:
+        raise WorldMapsError(
+            f"Cannot keep state in {home}: {error.strerror}. Set WORLDMAPS_HOME to another folder."
+        ) from error
+
+
+def write_private(path: Path, text: str) -> None:
+    """Whole or not at all, and readable by this user alone."""
+    draft = path.with_suffix(".draft")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)

@@ -1,0 +1,70 @@
+"""What the commands share: clean errors, progress on standard error, and polite stopping."""
+
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+from django.core.management.base import BaseCommand
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from worldmaps.errors import WorldMapsError
+from worldmaps.progress import TimeLeft, spoken
+
+BAD_INPUT = 2
+
+
+class Command(BaseCommand):
+    requires_system_checks = ()
+    suppressed_base_arguments = {  # noqa: RUF012
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.stderr.style_func = None  # progress goes there, and is no error
+        try:
+            return super().execute(*args, **options)
+        except WorldMapsError as error:
+            erase_progress()
+            self.stderr.write(f"error: {error}")
+            sys.exit(BAD_INPUT)
+
+
+class ProgressLine:
+    """One line that rewrites itself on a terminal; an occasional new line in a log."""
+
+    def __init__(self) -> None:
+        self._time_left = TimeLeft()
+        self._shown_at = -float("inf")
+
+    def __call__(self, share: float, activity: str) -> None:
+        seconds, on_terminal = self._time_left.seconds(share), sys.stderr.isatty()
+        if time.monotonic() - self._shown_at < (0.1 if on_terminal else 5):
+            return
+        self._shown_at = time.monotonic()
+        line = f"{share:4.0%}  {activity}" + (f", about {spoken(seconds)} left" if seconds else "")
+        erase_progress()
+        print(line, end="" if on_terminal else "\n", file=sys.stderr, flush=True)
+
+
+def erase_progress() -> None:
+    if sys.stderr.isatty():
+        print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def require_database() -> None:
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise WorldMapsError("The database is not ready. Run 'serve' or 'migrate' first.")
+
+
+def stop_requested() -> threading.Event:
+    """Set by Ctrl-C, SIGTERM or a closed terminal, in place of stopping at once."""
+    event = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
+            signal.signal(number, lambda *_: event.set())
+    return event

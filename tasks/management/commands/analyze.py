@@ -1,0 +1,55 @@
+import json as json_format
+from argparse import ArgumentParser
+from typing import Any
+
+import worldmaps
+from tasks.management import base
+from worldmaps.errors import WorldMapsError
+from worldmaps.exports.text_report import text_report
+
+
+class Command(base.Command):
+    help = "Analyse a model or a file of sequences. Needs no server, broker or database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("source", metavar="SOURCE", help="a file, a folder, a name or 'oracle'")
+        parser.add_argument("--world", required=True, help="such as midtown or manhattan")
+        parser.add_argument("--only", metavar="NAME,NAME", help="these analyses; default: all")
+        parser.add_argument(
+            "--set",
+            dest="assignments",
+            metavar="NAME.KEY=VALUE",
+            nargs="+",
+            action="extend",
+            default=[],
+            help="change a setting, as in reconstruction.rides=1000",
+        )
+        parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
+        parser.add_argument("--json", action="store_true", help="print the whole report as JSON")
+
+    def handle(self, *args: Any, only: str | None, json: bool, **options: Any) -> None:
+        report = worldmaps.analyze(
+            options["source"],
+            options["world"],
+            only=None if only is None else only.replace(",", " ").split(),
+            settings=_overrides(options["assignments"]),
+            seed=options["seed"],
+            progress=base.ProgressLine(),
+        )
+        base.erase_progress()
+        for note in report["notes"]:
+            self.stderr.write(f"warning: {note}")
+        self.stdout.write(json_format.dumps(report) if json else text_report(report))
+
+
+def _overrides(assignments: list[str]) -> dict[str, dict[str, str]]:
+    overrides: dict[str, dict[str, str]] = {}
+    for assignment in assignments:
+        target, equals, value = assignment.partition("=")
+        name, dot, key = target.strip().partition(".")
+        if not (equals and dot):
+            raise WorldMapsError(
+                f"--set takes NAME.KEY=VALUE, as in reconstruction.rides=1000, not {assignment!r}."
+            )
+        overrides.setdefault(name, {})[key] = value.strip()
+    return overrides

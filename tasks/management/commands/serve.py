@@ -1,0 +1,67 @@
+import os
+import socket
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from filelock import FileLock, Timeout
+
+from tasks import accounts
+from tasks.examples import add_examples
+from tasks.management import base
+from tasks.serving.supervisor import Supervisor
+from worldmaps.errors import WorldMapsError
+
+
+class Command(base.Command):
+    help = "Migrate, then run the web server, a broker and a worker on loopback until Ctrl-C."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--port", type=int, default=8000, help="default 8000; 0 picks a free one"
+        )
+
+    def handle(self, *args: Any, port: int, **options: Any) -> None:
+        stop = base.stop_requested()
+        lock = FileLock(Path(settings.HOME, "serve.lock"))
+        try:
+            lock.acquire(timeout=0)
+        except Timeout as error:
+            raise WorldMapsError(
+                f"World Maps is already running from {settings.HOME}. Stop it, or run "
+                "'manage.py signin' for a new link to it."
+            ) from error
+        with lock, _listen(port) as listener, Supervisor(listener) as supervisor:
+            port = listener.getsockname()[1]
+            accounts.port_file().write_text(str(port))
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            supervisor.start()
+            owner = accounts.owner()
+            if settings.QUEUE_EXAMPLES:
+                add_examples(owner)
+            while not stop.is_set() and not supervisor.web_server_answers():
+                supervisor.tend()
+            self.stdout.write(
+                f"\nWorld Maps is running. Open this link to sign in; it works once:\n\n"
+                f"    {accounts.sign_in_link(owner, port)}\n\n"
+                f"State is in {settings.HOME}, and jobs go through "
+                f"{supervisor.broker_description}. Ctrl-C stops everything.\n\n"
+            )
+            self.stdout.flush()
+            while not stop.is_set():
+                supervisor.tend()
+        self.stderr.write("Stopped. Unfinished stages resume at the next start.")
+
+
+def _listen(port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise WorldMapsError(f"The port is {port}; it must be from 0 to 65535.")
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise WorldMapsError(
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Choose another with 'make run PORT=N' or 'serve --port N'."
+        ) from error

@@ -1,0 +1,17 @@
+from typing import Any
+
+from django.conf import settings
+
+from tasks import accounts
+from tasks.management import base
+from worldmaps.errors import WorldMapsError
+
+
+class Command(base.Command):
+    help = "Print a new one-time link that signs the owner in."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not accounts.port_file().is_file():
+            raise WorldMapsError(f"No server has run from {settings.HOME}. Start 'serve' first.")
+        port = int(accounts.port_file().read_text())
+        self.stdout.write(accounts.sign_in_link(accounts.owner(), port))

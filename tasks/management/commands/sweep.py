@@ -1,0 +1,14 @@
+from typing import Any
+
+from tasks.management import base
+from tasks.sweep import SWEEP_SECONDS, sweep
+
+
+class Command(base.Command):
+    help = "Keep re-queueing the stages of dead workers. Needed only where 'serve' is not running."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        base.require_database()
+        stop = base.stop_requested()
+        while not stop.wait(SWEEP_SECONDS):
+            sweep()

@@ -1,0 +1,42 @@
+import math
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from tasks.management import base
+from worldmaps.errors import WorldMapsError
+from worldmaps.training.recipes import RECIPES, find_recipe
+
+
+class Command(base.Command):
+    help = "Train a model. Ctrl-C saves a checkpoint, and the same command goes on from it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("recipe", metavar="RECIPE", help=", ".join(RECIPES))
+        parser.add_argument("--out", required=True, type=Path, metavar="FOLDER")
+        parser.add_argument("--steps", type=int, metavar="N", help="in place of the recipe's")
+        parser.add_argument("--minutes", type=float, default=math.inf, help="pause after this long")
+
+    def handle(
+        self, *args: Any, out: Path, steps: int | None, minutes: float, **options: Any
+    ) -> None:
+        recipe = find_recipe(options["recipe"])
+        for flag, value in (("--steps", steps), ("--minutes", minutes)):
+            if value is not None and not value > 0:
+                raise WorldMapsError(f"{flag} is {value}; it must be more than 0.")
+        recipe = recipe.model_copy(update={"steps": steps or recipe.steps})
+        stop, deadline = base.stop_requested(), time.monotonic() + 60 * minutes
+
+        from worldmaps.training.train import train  # loads torch
+
+        card = train(
+            recipe, out, base.ProgressLine(), lambda: stop.is_set() or time.monotonic() > deadline
+        )
+        base.erase_progress()
+        if card:
+            self.stdout.write(card.markdown())
+        else:
+            self.stderr.write(
+                f"Paused, with the weights so far in {out}. The same command goes on."
+            )

@@ -1,0 +1,46 @@
+import os
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from tasks.broker import app
+from tasks.heartbeat import worker_pulse
+from tasks.management import base
+from tasks.models import Queue, Worker
+from worldmaps.errors import WorldMapsError
+
+
+class Command(base.Command):
+    help = "Run a Celery worker. 'serve' starts one already; this adds another."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queues", default=",".join(Queue.values), help="default: cpu,gpu")
+        parser.add_argument("--name", default=f"worker-{os.getpid()}", help="unique among workers")
+
+    def handle(self, *args: Any, queues: str, name: str, **options: Any) -> None:
+        names = [queue.strip() for queue in queues.split(",")]
+        for queue in set(names) - set(Queue.values):
+            raise WorldMapsError(f"There is no queue {queue!r}. Choose from cpu, gpu.")
+        base.require_database()
+        name = name if "@" in name else f"{name}@{socket.gethostname()}"
+        if settings.WORKER_THREADS:
+            os.environ["OMP_NUM_THREADS"] = str(settings.WORKER_THREADS)  # read as torch loads
+        # The solo pool never forks, and CUDA does not survive a fork.
+        worker = app.Worker(
+            hostname=name,
+            queues=names,
+            pool_cls="solo",
+            concurrency=1,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        try:
+            with worker_pulse(name, names):
+                worker.start()
+        finally:
+            Worker.objects.filter(name=name).delete()
+        raise SystemExit(worker.exitcode)

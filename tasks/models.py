@@ -1,0 +1,155 @@
+"""The database is the truth about runs; the broker carries only stage ids."""
+
+import uuid
+from typing import ClassVar
+
+from django.conf import settings
+from django.db import models
+
+
+class Status(models.TextChoices):
+    """Every change is one conditional UPDATE in `transitions.py`.
+
+    waiting -> queued     all its inputs are done
+    queued  -> running    a worker claims it, as a new attempt
+    running -> queued     its worker died or was stopped
+    running -> done or failed
+    waiting -> skipped    an input failed or was cancelled
+    waiting, queued or running -> cancelled
+    """
+
+    WAITING = "waiting"
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+
+
+UNFINISHED = (Status.WAITING, Status.QUEUED, Status.RUNNING)
+
+
+class Queue(models.TextChoices):
+    CPU = "cpu"  # graph work
+    GPU = "gpu"  # model work, which a worker with no GPU does on its CPU
+
+
+class Artifact(models.Model):
+    """A stage's stored result, named by its content. The row exists only once the file is whole."""
+
+    sha256 = models.CharField(primary_key=True, max_length=64)
+    file = models.FileField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.sha256
+
+
+class Run(models.Model):
+    """A source, a world, settings and a seed. Running it again makes a new run."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
+    title = models.CharField(max_length=120)
+    source = models.CharField(max_length=200)
+    world = models.CharField(max_length=200)
+    settings = models.JSONField()  # the full settings of each analysis, by name
+    seed = models.PositiveIntegerField(default=0)
+    public = models.BooleanField(default=False)
+    example = models.CharField(max_length=100, blank=True)  # which gallery example this is
+    rerun_of = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="reruns"
+    )
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        ordering = ("-created_at",)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def status(self) -> str:
+        statuses = {stage.status for stage in self.stages.all()}
+        if statuses & set(UNFINISHED):
+            begun = statuses & {Status.RUNNING, Status.DONE}
+            return Status.RUNNING if begun else Status.QUEUED
+        return next((s for s in (Status.FAILED, Status.CANCELLED) if s in statuses), Status.DONE)
+
+    @property
+    def active(self) -> bool:
+        return self.status in UNFINISHED
+
+    def finished_stages(self) -> dict[str, "Stage"]:
+        return {stage.name: stage for stage in self.stages.all() if stage.status == Status.DONE}
+
+
+class Stage(models.Model):
+    """One job of a run, owned by the run's owner. Once finished it never changes."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="stages")
+    name = models.CharField(max_length=50)
+    position = models.PositiveSmallIntegerField()
+    inputs = models.JSONField(default=list)  # the names of the stages whose results it reads
+    settings = models.JSONField(default=dict)
+    queue = models.CharField(max_length=10, choices=Queue)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)  # only the latest attempt may write
+    lost_attempts = models.PositiveIntegerField(default=0)  # those whose worker died
+    worker = models.CharField(max_length=200, blank=True)
+    progress = models.FloatField(default=0)
+    activity = models.CharField(max_length=200, blank=True)
+    seconds_left = models.FloatField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    sent_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    heartbeat_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    artifact = models.ForeignKey(
+        Artifact, models.PROTECT, null=True, blank=True, related_name="stages"
+    )
+    summary = models.JSONField(default=dict)  # metrics, controls and notes, for lists and tables
+    format_version = models.PositiveSmallIntegerField(null=True, blank=True)
+    analysis_version = models.PositiveSmallIntegerField(null=True, blank=True)
+    source_hash = models.CharField(max_length=100, blank=True)
+    world_hash = models.CharField(max_length=100, blank=True)
+    device = models.CharField(max_length=100, blank=True)
+    code_version = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        ordering = ("position",)
+        constraints: ClassVar = [
+            models.UniqueConstraint(fields=("run", "name"), name="one_stage_of_a_name_in_a_run"),
+            models.CheckConstraint(
+                condition=~models.Q(status="done") | models.Q(artifact__isnull=False),
+                name="done_stage_has_a_result",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} of run {self.run_id}"
+
+    @property
+    def active(self) -> bool:
+        return self.status in UNFINISHED
+
+    @property
+    def seconds_taken(self) -> float | None:
+        if self.started_at and self.finished_at:
+            return (self.finished_at - self.started_at).total_seconds()
+        return None
+
+
+class Worker(models.Model):
+    """A worker's heartbeat. A busy solo worker answers no broker message, but still writes this."""
+
+    name = models.CharField(primary_key=True, max_length=200)
+    queues = models.JSONField(default=list)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

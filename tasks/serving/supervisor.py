@@ -1,0 +1,135 @@
+"""Start the parts, restart any that dies, sweep, and stop them all."""
+
+import logging
+import os
+import socket
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from http.client import HTTPConnection, HTTPException
+from types import TracebackType
+from typing import Self
+
+from django.conf import settings
+
+from tasks.broker import private_redis_file
+from tasks.serving.children import Child, python, spawn, stop
+from tasks.serving.private_redis import PrivateRedis, connection_problem
+from tasks.sweep import SWEEP_SECONDS, release_worker, sweep
+from worldmaps.errors import WorldMapsError
+
+STOP_SECONDS = 2
+# A part that keeps dying this soon after it starts is misconfigured, not unlucky.
+SHORT_LIFE_SECONDS = 5
+MOST_SHORT_LIVES = 5
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Service:
+    name: str
+    start: Callable[[], Child]
+    after_death: Callable[[], None] = lambda: None
+    child: Child = field(init=False)
+    started_at: float = 0
+    short_lives: int = 0
+
+    def launch(self) -> None:
+        self.child, self.started_at = self.start(), time.monotonic()
+
+    def revive_if_dead(self) -> None:
+        if self.child.poll() is None:
+            return
+        stop([self.child], patience=0)
+        self.after_death()
+        short = time.monotonic() - self.started_at < SHORT_LIFE_SECONDS
+        self.short_lives = self.short_lives + 1 if short else 0
+        if self.short_lives == MOST_SHORT_LIVES:
+            raise WorldMapsError(f"The {self.name} keeps stopping; its messages are above.")
+        logger.warning(
+            "The %s stopped (status %s). Restarting it.", self.name, self.child.returncode
+        )
+        self.launch()
+
+
+class Supervisor:
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
+        self._worker_name = f"serve-{os.getpid()}@{socket.gethostname()}"
+        self._brokers: list[Service] = []
+        self._services: list[Service] = []
+        self.broker_description = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def start(self) -> None:
+        self._start_broker()
+        worker = python("django", "worker", "--name", self._worker_name)
+        for service in (
+            Service("web server", self._start_web_server),
+            Service("worker", lambda: spawn(worker), lambda: self._release_worker(died=True)),
+        ):
+            service.launch()
+            self._services.append(service)
+
+    def web_server_answers(self) -> bool:
+        host, port = self._listener.getsockname()
+        connection = HTTPConnection(host, port, timeout=1)
+        try:
+            connection.request("GET", "/")
+            connection.getresponse().read()
+        except (OSError, HTTPException):
+            return False
+        finally:
+            connection.close()
+        return True
+
+    def tend(self) -> None:
+        for service in (*self._brokers, *self._services):
+            service.revive_if_dead()
+        sweep()
+        time.sleep(SWEEP_SECONDS)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        try:
+            stop((service.child for service in self._services), STOP_SECONDS)
+            self._release_worker(died=False)
+        finally:
+            stop((service.child for service in self._brokers), STOP_SECONDS)
+            private_redis_file().unlink(missing_ok=True)
+
+    def _release_worker(self, died: bool) -> None:
+        release_worker(self._worker_name, died)
+
+    def _start_broker(self) -> None:
+        private_redis_file().unlink(missing_ok=True)  # left by a supervisor that was killed
+        if settings.REDIS_URL:
+            if problem := connection_problem(settings.REDIS_URL):
+                raise WorldMapsError(
+                    f"Cannot reach the Redis at REDIS_URL: {problem} Start it, or unset REDIS_URL."
+                )
+            self.broker_description = "the Redis at REDIS_URL"
+        elif private := PrivateRedis.if_installed():
+            service = Service("Redis server", private.start)
+            service.launch()
+            self._brokers.append(service)
+            self.broker_description = "a private Redis"
+        else:
+            self.broker_description = "the filesystem"
+
+    def _start_web_server(self) -> Child:
+        descriptor = self._listener.fileno()
+        command = python(
+            "gunicorn",
+            ":".join(settings.WSGI_APPLICATION.rsplit(".", 1)),
+            f"--bind=fd://{descriptor}",
+            "--threads=8",
+            "--graceful-timeout=1",
+            "--log-level=warning",
+            "--no-control-socket",
+        )
+        return spawn(command, pass_fds=[descriptor])

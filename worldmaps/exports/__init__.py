@@ -1,0 +1,1 @@
+"""Results in forms that other programs, or a page, can draw."""

@@ -1,0 +1,57 @@
+"""An inferred map as GeoJSON or GraphML. docs/formats.md describes both."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from worldmaps.analyses.reconstruction import InferredMap
+from worldmaps.arrays import Floats
+from worldmaps.exports.curves import false_street_curves, flattened
+from worldmaps.worlds.streets.geometry import DIRECTIONS
+from worldmaps.worlds.streets.street_map import StreetMap
+
+
+def geojson(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "LineString", "coordinates": np.round(line[:, ::-1], 7).tolist()},
+            "properties": properties,
+        }
+        for properties, line in _streets(truth, inferred)
+    ]
+    collection = {"type": "FeatureCollection", "attribution": credit, "features": features}
+    return json.dumps(collection, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def graphml(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
+    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(crs="epsg:4326", attribution=credit)
+    for identifier, (y, x) in zip(truth.ids.tolist(), truth.points.tolist(), strict=True):
+        graph.add_node(identifier, y=y, x=x)
+    for key, (properties, _) in enumerate(_streets(truth, inferred)):
+        graph.add_edge(properties.pop("from"), properties.pop("to"), key, **properties)
+    file = io.BytesIO()
+    nx.write_graphml(graph, file)
+    return file.getvalue()
+
+
+def _streets(truth: StreetMap, inferred: InferredMap) -> Iterator[tuple[dict[str, Any], Floats]]:
+    ids, used = truth.ids.tolist(), inferred.is_true_street
+
+    def slot(origin: int, direction: int, target: int) -> dict[str, Any]:
+        return {"from": ids[origin], "direction": DIRECTIONS[direction], "to": ids[target]}
+
+    for origin, direction, target in truth.streets:
+        status = "true" if used[origin, direction] else "unvisited"
+        name = truth.names[truth.name_numbers[origin, direction]]
+        properties = slot(origin, direction, target) | {"status": status, "name": name}
+        yield properties, truth.points[[origin, target]]
+    false = inferred.false_streets
+    lines = flattened(false_street_curves(truth.points, false))
+    for (origin, direction, target), line in zip(false, lines, strict=True):
+        ride = int(inferred.numbers[inferred.needed_by[origin, direction]])
+        yield slot(origin, direction, target) | {"status": "false", "ride": ride}, line

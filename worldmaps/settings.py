@@ -1,0 +1,103 @@
+"""Django's settings: values only, read from the environment. docs/configuration.md lists them."""
+
+import environ
+
+from worldmaps import environment
+
+env = environ.Env()
+
+HOME = environment.home()
+SECRET_KEY_FILE = HOME / "secret-key"
+SECRET_KEY = env.str("WORLDMAPS_SECRET_KEY", default="") or (
+    SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.is_file() else ""
+)
+DEBUG = env.bool("WORLDMAPS_DEBUG", default=False)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+
+REDIS_URL = env.str("REDIS_URL", default="")
+WORKER_THREADS = env.int("WORLDMAPS_THREADS", default=0)  # 0: every core
+# A running stage whose worker has been silent for this long is given to another.
+STALE_SECONDS = env.float("WORLDMAPS_STALE_SECONDS", default=15.0)
+QUEUE_EXAMPLES = env.bool("WORLDMAPS_EXAMPLES", default=True)
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "leaflet",
+    "tasks",
+    "frontend",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "frontend.urls"
+WSGI_APPLICATION = "frontend.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+            ]
+        },
+    }
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME / "database.sqlite3",
+        # Several processes write. Without IMMEDIATE, a transaction that reads first fails
+        # at once when it meets another writer, whatever the timeout.
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+MEDIA_ROOT = HOME / "artifacts"
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # serve from the apps' own folders, with no collect step
+WHITENOISE_MAX_AGE = 0  # file names carry no hash, so browsers must ask whether they changed
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "gallery"
+PASSWORD_RESET_TIMEOUT = 24 * 3600  # the life of an unused sign-in link
+# Cookies ignore ports, and other Django sites may be running on this host.
+SESSION_COOKIE_NAME = "worldmaps_session"
+CSRF_COOKIE_NAME = "worldmaps_csrf"
+
+TILE_URL = env.str("WORLDMAPS_TILE_URL", default="")
+TILE_CREDIT = env.str("WORLDMAPS_TILE_CREDIT", default="Tiles © OpenStreetMap contributors")
+LEAFLET_CONFIG = {
+    "TILES": [],  # the page adds the optional tiles itself, behind a switch
+    "MIN_ZOOM": 10,
+    "MAX_ZOOM": 19,
+    "RESET_VIEW": False,
+    "ATTRIBUTION_PREFIX": "",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(message)s", "datefmt": "%H:%M:%S"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"tasks": {"level": "INFO"}, "django": {"level": "ERROR"}},
+}
