@@ -14,8 +14,6 @@ EXAMPLES = (
     "published-random",
     "published-shortest",
     "published-noisy",
-    "lower-manhattan-random",
-    "manhattan-taxi",
 )
 
 

@@ -50,8 +50,10 @@ def layer_data(stages: Stages, layer: str) -> bytes:
             {
                 "number": int(inferred.numbers[row]),
                 "ends": (inferred.rides[row, :2] - FIRST_INTERSECTION).tolist(),
-                "turns": "".join(str(turn) for turn in inferred.rides[row] if 0 <= turn < END),
-                "failed": bool(inferred.failed[row]),
+                "turns": "".join(
+                    str(turn) for turn in inferred.rides[row].tolist() if 0 <= turn < END
+                ),
+                "fitted": int(inferred.fitted[row]),
             }
             for row in shown
         ],

@@ -65,7 +65,11 @@ class InferredMap:
     needed_at: Ints  # [intersections, 8]: at which of its turns, from 0
     rides: Ints  # [rides, positions]: tokens
     numbers: Ints  # [rides]: each one's line in the file, or place among the samples
-    failed: Bools  # [rides]
+    fitted: Ints  # [rides]: turns that found a street
+
+    @property
+    def failed(self) -> Bools:
+        return np.asarray(self.fitted < Sequences(self.rides).lengths - FRAME)
 
     @property
     def false_streets(self) -> Ints:
@@ -110,10 +114,10 @@ def reconstruct(
     """Build the map that `rides`, all of them usable, imply."""
     tokens = rides.widened(FRAME + 1).tokens.astype(np.int32)
     canvas, vectors = Canvas.blank(len(world.map)), unit_vectors(world.map.points)
-    counts, failed = rides.lengths - FRAME, np.zeros(len(rides), bool)
+    counts, fitted = rides.lengths - FRAME, np.zeros(len(rides), np.int32)
     for batch in batches(len(rides), 400):
         progress(batch.start / len(rides), f"Fitted {batch.start:,} of {len(rides):,} rides")
-        failed[batch] = add_rides(
+        fitted[batch] = add_rides(
             canvas,
             world.map.targets,
             vectors,
@@ -125,7 +129,7 @@ def reconstruct(
             batch.start,
         )
     return InferredMap(
-        canvas.targets, canvas.needed_by, canvas.needed_at, tokens, rides.numbers, failed
+        canvas.targets, canvas.needed_by, canvas.needed_at, tokens, rides.numbers, fitted
     )
 
 

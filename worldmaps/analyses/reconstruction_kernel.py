@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from worldmaps.arrays import Bools, Floats, Ints
+from worldmaps.arrays import Floats, Ints
 
 EMPTY = -1
 
@@ -35,13 +35,13 @@ def add_rides(
     turns: Ints,  # [rides, positions]
     counts: Ints,  # [rides]: turns in each
     first_ride: int,
-) -> Bools:
-    """Fit the rides into the canvas in order. Returns which of them failed."""
+) -> Ints:
+    """Fit the rides into the canvas in order. Returns how many turns of each found a street."""
     targets, filled = canvas.targets, canvas.filled
     held = np.zeros(len(truth), np.uint8)  # a bit for each slot that is borrowed or reserved
     held_count = np.zeros(len(truth), np.int32)
     touched = np.empty(turns.shape[1], np.int64)
-    failed = np.zeros(len(ends), np.bool_)
+    fitted = np.zeros(len(ends), np.int32)
 
     def score(here: int, ride: int, first: int, reserved_at: int, reserved_turn: int) -> int:
         """The length of the longest acceptable prefix of the ride's turns from `first` on."""
@@ -97,7 +97,6 @@ def add_rides(
                             if length > best:
                                 chosen, best = candidate, length
             if chosen == EMPTY:
-                failed[ride] = True
                 break
             targets[here, turn] = chosen
             filled[here] += 1
@@ -105,7 +104,8 @@ def add_rides(
             canvas.needed_at[here, turn] = step
             here = keep(chosen, ride, step + 1, best)
             step += 1 + best
-    return failed
+        fitted[ride] = step
+    return fitted
 
 
 @njit(cache=True, nogil=True, inline="always")

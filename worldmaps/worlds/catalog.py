@@ -49,7 +49,7 @@ WORLDS = {
         _streets(
             "lower-manhattan",
             "Lower Manhattan",
-            "The real streets south of about Canal Street.",
+            "The real streets south of latitude 40.72.",
             lower_manhattan_map,
         ),
         _streets(

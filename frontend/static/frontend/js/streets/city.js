@@ -1,18 +1,31 @@
 // The true map and an inferred one, ready to draw: every place is projected once, at zoom 0.
 
 export const DIRECTIONS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
-const CURVE_PIECES = 16;
+const CURVE_PIECES = 24;
 
 const project = (place) => L.CRS.EPSG3857.latLngToPoint(L.latLng(place), 0);
 export const unproject = (point) => L.CRS.EPSG3857.pointToLatLng(point, 0);
 const shape = (points) => ({ points, box: L.bounds(points) });
 const slot = (origin, direction) => origin * 8 + direction;
+const bySlot = (streets) => new Map(streets.map((s) => [slot(s.origin, s.direction), s]));
+
+// The streets that a ride drives along, as far as they exist.
+function drive(slots, origin, turns) {
+  const path = [];
+  for (const turn of turns) {
+    const street = slots.get(slot(path.at(-1)?.target ?? origin, Number(turn)));
+    if (!street) break;
+    path.push(street);
+  }
+  return path;
+}
 
 function bezier(...controls) {
   return Array.from({ length: CURVE_PIECES + 1 }, (_, piece) => {
     const t = piece / CURVE_PIECES;
     const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
-    return controls.map((point, i) => point.multiplyBy(weights[i])).reduce((a, b) => a.add(b));
+    const mix = (axis) => controls.reduce((sum, point, i) => sum + point[axis] * weights[i], 0);
+    return L.point(mix("x"), mix("y"));
   });
 }
 
@@ -34,11 +47,16 @@ export class City {
       const line = shape([this.corners[origin], this.corners[target]]);
       return { kind: "true", origin, direction, target, name, ...line };
     });
+    this.slots = bySlot(this.streets);
+  }
+
+  follow({ ends, turns }) {
+    return drive(this.slots, ends[0], turns);
   }
 
   cornerName(corner) {
     const names = [...this.namesAt[corner]];
-    return names.length ? names.slice(0, 3).join(" & ") : `intersection ${this.ids[corner]}`;
+    return names.length ? names.slice(0, 2).join(" & ") : `intersection ${this.ids[corner]}`;
   }
 
   key(street) {
@@ -54,22 +72,11 @@ export class InferredCity {
       return { kind: "false", origin, direction, target, ride: rides[ride], turn, ...shape(curve) };
     });
     this.streets = [...real, ...this.falseStreets];
-    this.filled = new Map(
-      this.streets.filter((s) => s.kind !== "unvisited").map((s) => [slot(s.origin, s.direction), s]),
-    );
+    this.slots = bySlot(this.streets); // a false street displaces the true one in its slot
   }
 
-  // The streets that a ride drives along on this map, as far as it can be followed.
-  follow(ride) {
-    const path = [];
-    let here = ride.ends[0];
-    for (const turn of ride.turns) {
-      const street = this.filled.get(slot(here, Number(turn)));
-      if (!street) break;
-      path.push(street);
-      here = street.target;
-    }
-    return path;
+  follow({ ends, turns, fitted }) {
+    return drive(this.slots, ends[0], turns.slice(0, fitted));
   }
 }
 

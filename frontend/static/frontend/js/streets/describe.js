@@ -8,8 +8,8 @@ const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-we
 function heading(street) {
   const way = COMPASS[street.direction];
   if (street.kind === "false") return element("strong", "false-ink", `False street, labelled ${way}`);
-  const unused = street.kind === "unvisited" ? " (unvisited)" : "";
-  return element("strong", "", `${street.name || "Unnamed street"}, heading ${way}${unused}`);
+  const name = element("strong", "", street.name || "Unnamed street");
+  return element("span", "", name, `, ${way}${street.kind === "unvisited" ? ", unvisited" : ""}`);
 }
 
 function route(city, { origin, target }) {
@@ -28,19 +28,28 @@ export function summary(city, street, numberedBy) {
   return element("div", "", ...lines.map((line) => element("p", "", line)));
 }
 
+function onTheTrueMap(city, ride) {
+  const real = city.follow(ride);
+  if (real.length < ride.turns.length) return `On the true map, its turn ${real.length + 1} is illegal.`;
+  const stop = real.at(-1).target;
+  if (stop !== ride.ends[1]) return `On the true map, it ends at ${city.cornerName(stop)} instead.`;
+  return "On the true map it is valid: the streets of earlier rides had left no room for it.";
+}
+
 export function details(city, street, path, numberedBy) {
   const lines = [element("p", "", heading(street), ". ", route(city, street))];
   if (!street.ride) return lines;
-  const { ends, turns, failed } = street.ride;
+  const { ends, turns, fitted } = street.ride;
   const [origin, destination] = ends.map((corner) => city.cornerName(corner));
-  const fate = failed ? " Later it fails: no nearby street can bring it to its destination." : "";
+  const fate = fitted < turns.length ? ` No street could be found for its turn ${fitted + 1}.` : "";
   const words = [...turns].map((turn, i) => {
     const kind = i === street.turn ? "false this" : (path[i]?.kind ?? "unplaced");
     return element("span", kind, DIRECTIONS[turn]);
   });
   return [
     ...lines,
-    element("p", "", `${need(street, numberedBy)}, on its way from ${origin} to ${destination}.${fate}`),
+    element("p", "", `${need(street, numberedBy)}, on its way from ${origin} to ${destination}.`),
+    element("p", "", onTheTrueMap(city, street.ride), fate),
     element("div", "turns", ...words),
   ];
 }

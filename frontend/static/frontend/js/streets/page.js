@@ -47,7 +47,7 @@ function openCity(data) {
 
   const tiles = JSON.parse(document.getElementById("tiles").textContent);
   const describe = (street) => summary(city, street, numberedBy());
-  for (const pane of [left, right]) pane.open(city, tiles, { describe, choose });
+  for (const pane of [left, right]) pane.open(city, tiles, { describe, choose: pick });
   let timer; // browsers limit how often the address may change
   left.map.on("moveend", () => {
     clearTimeout(timer);
@@ -64,8 +64,7 @@ function choose(street) {
   chosen = street;
   const path = street?.ride ? inferred.follow(street.ride) : [];
   const ends = street?.ride?.ends ?? [];
-  // The true map can show the ride only up to its first false street.
-  const real = path.slice(0, path.findIndex((piece) => piece.kind === "false"));
+  const real = street?.ride ? city.follow(street.ride) : [];
   panes.left.highlight(street && { street: street.ride ? null : street, path: real, ends });
   panes.right.highlight(street && { street, path, ends });
   inspector.hidden = !street;
@@ -75,6 +74,14 @@ function choose(street) {
     inspector.replaceChildren(...details(city, street, path, numberedBy()), close);
   }
   remember({ street: street && `${city.key(street)}${street.ride ? "-false" : ""}` });
+}
+
+// On a short or narrow screen the inspector would open out of sight.
+const reveal = () => inspector.scrollIntoView({ block: "nearest" });
+
+function pick(street) {
+  choose(street);
+  if (street?.ride) reveal();
 }
 
 function streetInAddress() {
@@ -88,6 +95,7 @@ function showNextFalseStreet() {
   choose(streets[(streets.indexOf(chosen) + 1) % streets.length]);
   const bounds = L.latLngBounds(chosen.points.map(unproject));
   panes.right.map.fitBounds(bounds.pad(0.6), { maxZoom: 16.5, animate: false });
+  reveal();
 }
 
 function showInferred() {

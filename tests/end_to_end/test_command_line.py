@@ -1,0 +1,120 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from django.core.management import call_command
+
+from tests.harness.plugin import ROOT
+from tests.harness.server import MANAGE, wait_for
+
+MIDTOWN = ("--world", "midtown")
+
+
+@pytest.fixture
+def manage(tmp_path):
+    environment = os.environ | {"WORLDMAPS_HOME": str(tmp_path / "home")}
+    return lambda *arguments: subprocess.run(
+        [*MANAGE, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+
+
+def test_analyze_prints_the_contracts_json_and_leaves_nothing_behind(manage, tmp_path):
+    (tmp_path / "rides.txt").write_text("1401 1601 NE NE end\noops\n1401 1501 NE NE SW end\n")
+    settings = [
+        "--set",
+        "validity.samples=9",
+        "reconstruction.degree=5",
+        "--set",
+        "validity.policy=noisy",
+    ]
+    done = manage("analyze", "rides.txt", *MIDTOWN, *settings, "--seed", "3", "--json")
+    report = json.loads(done.stdout)
+    assert [report[key] for key in ("format", "source", "world", "seed")] == [
+        1,
+        "rides.txt",
+        "midtown",
+        3,
+    ]
+    assert "Line 2 is malformed" in done.stderr
+    validity, built = report["analyses"]["validity"], report["analyses"]["reconstruction"]
+    assert (validity["settings"]["policy"], built["settings"]["degree"]) == ("noisy", 5)
+    valid = validity["metrics"]["valid_sequences"]
+    assert 0 < valid["low"] < valid["value"] == 1 / 3 < valid["high"] < 1
+    assert built["metrics"]["false_streets"] == {"value": 1, "low": None, "high": None, "n": 2}
+    assert not (tmp_path / "home").exists()
+
+
+def test_predict_prints_a_line_a_sequence_even_for_those_it_cannot_score(manage, tmp_path):
+    lines = ["1401 1601", "bad", "1401 1601 ne ne", "1401 1601" + " NE" * 101]
+    (tmp_path / "rides.txt").write_text("\n".join(lines))
+    done = manage("predict", "midtown-shortest", "rides.txt", *MIDTOWN)
+    first, bad, arrived, long = map(json.loads, done.stdout.splitlines())
+    assert list(first["next"]) == ["N", "NE", "E", "SE", "S", "SW", "W", "NW", "end"]
+    assert first["next"]["NE"] > 0.9
+    assert (arrived["sequence"], arrived["next"]["end"] > 0.9) == ("1401 1601 NE NE", True)
+    assert (bad["next"], bad["line"], long["line"]) == (None, 2, 4)
+    assert (done.returncode, "103 words" in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("analyze oracle --world mars", "no world called 'mars'"),
+        ("analyze nothing.txt --world midtown", "neither a file, a folder, nor one of"),
+        ("analyze . --world midtown", "holds no model.safetensors"),
+        ("analyze hf:some/model --world midtown", "not supported"),
+        ("analyze untrained:oracle --world midtown", "no weights"),
+        ("analyze published-random --world midtown", "belongs to the world manhattan"),
+        ("analyze oracle --world midtown --only magic", "no analysis called 'magic'"),
+        ("analyze oracle --world midtown --set rides=3", "NAME.KEY=VALUE"),
+        ("analyze oracle --world midtown --set validity.speed=3", "no setting validity.speed"),
+        ("analyze oracle --world midtown --set reconstruction.degree=0", "degree cannot be '0'"),
+        ("analyze oracle --world midtown --set reconstruction.radius=nan", "radius cannot be"),
+        ("analyze oracle --world midtown --seed -1", "seed is -1"),
+        ("predict oracle nothing.txt --world midtown", "Cannot read nothing.txt"),
+        ("predict midtown-shortest x --world midtown --heads 7", "4 attention heads, not 7"),
+        ("train cake --out x", "no recipe called 'cake'"),
+        ("train midtown-shortest --out x --steps 0", "--steps is 0"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(capsys, monkeypatch, tmp_path, command, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stopped:
+        call_command(*command.split())
+    printed = capsys.readouterr()
+    assert (stopped.value.code, printed.out, printed.err.count("error: ")) == (2, "", 1)
+    assert message in printed.err
+
+
+def test_ctrl_c_pauses_training_and_the_same_command_goes_on(manage, tmp_path):
+    arguments = ["train", "midtown-shortest", "--out", str(tmp_path / "model")]
+    log = tmp_path / "log"
+    with log.open("w") as file, subprocess.Popen([*MANAGE, *arguments], stderr=file) as training:
+        wait_for(lambda: "Starting at step 0" in log.read_text())
+        training.send_signal(signal.SIGINT)
+    assert (training.returncode, "Paused" in log.read_text()) == (0, True)
+    again = manage(*arguments, "--minutes", "0.001").stderr
+    assert "Starting at step" in again
+    assert "Starting at step 0" not in again
+    assert (tmp_path / "model/model.safetensors").is_file()
+
+
+@pytest.mark.parametrize(
+    ("script", "absent"),
+    [
+        (
+            "import frontend.wsgi, frontend.urls, frontend.forms; str(frontend.forms.RunForm())",
+            {"torch"},
+        ),
+        ("import worldmaps; worldmaps.analyze", {"torch", "django", "celery"}),
+    ],
+    ids=["the web process", "the library"],
+)
+def test_heavy_imports_stay_where_they_belong(script, absent):
+    command = [sys.executable, "-c", f"{script}; import sys; print(*sys.modules)"]
+    loaded = set(subprocess.check_output(command, cwd=ROOT, text=True).split())
+    assert "worldmaps.analyses.validity" in loaded
+    assert not loaded & absent

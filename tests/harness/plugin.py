@@ -1,0 +1,66 @@
+"""Loaded before Django's settings: isolates the tests, and accounts for every skip."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+HOME = tempfile.mkdtemp(prefix="worldmaps-tests-")
+
+for name in [name for name in os.environ if name.startswith(("WORLDMAPS_", "REDIS_URL"))]:
+    del os.environ[name]
+os.environ.update(WORLDMAPS_HOME=HOME, WORLDMAPS_OFFLINE="1", WORLDMAPS_SECRET_KEY="tests")
+if (SHARED / "data").is_dir():
+    os.environ["WORLDMAPS_DATA_MIRROR"] = str(SHARED / "data")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def chromium():
+    names = (os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, (shutil.which(name) for name in names if name)), None)
+
+
+def has_gpu():
+    import torch
+
+    return torch.cuda.is_available()
+
+
+NEEDS = {
+    "redis": (lambda: shutil.which("redis-server"), "needs redis-server on PATH"),
+    "chromium": (chromium, "needs Chromium on PATH"),
+    "shared": (lambda: (SHARED / "expected").is_dir(), "needs the folder ../shared"),
+    "cuda": (has_gpu, "needs a CUDA GPU"),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail a test that lacks anything but a GPU"
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for marker, (available, reason) in NEEDS.items():
+        if item.get_closest_marker(marker) and not available():
+            if item.config.getoption("--no-skips") and marker != "cuda":
+                pytest.fail(f"{reason}, and --no-skips is set", pytrace=False)
+            pytest.skip(reason)
+
+
+def pytest_terminal_summary(terminalreporter):
+    for report in terminalreporter.stats.get("skipped", []):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        terminalreporter.write_line(f"SKIPPED {report.nodeid}: {reason}")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(HOME, ignore_errors=True)

@@ -1,0 +1,87 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tasks import artifacts, transitions
+from tasks.models import Stage, Worker
+from tasks.sweep import release_worker, sweep
+from tests.harness.site import statuses
+from worldmaps.analyses.result import Result
+
+
+def ago(seconds):
+    return timezone.now() - timedelta(seconds=seconds)
+
+
+def go_silent(attempt):
+    Stage.objects.filter(pk=attempt.pk).update(heartbeat_at=ago(60))
+    sweep()
+
+
+def test_a_message_that_arrives_twice_does_its_work_once(start, queue):
+    run = start()
+    while queue:
+        queue.insert(0, queue[0])
+        queue.work(2)
+    assert [(stage.status, stage.attempt) for stage in run.stages.all()] == [("done", 1)] * 4
+
+
+def test_a_superseded_attempt_can_write_nothing(start, queue):
+    run = start()
+    slow = transitions.claim(queue.pop(), "slow")
+    sweep()
+    assert not queue
+    go_silent(slow)
+    current = transitions.claim(queue.pop(), "fresh")
+    assert not transitions.beat(slow, progress=0.9)
+    assert not transitions.finish(slow, artifact=artifacts.store(Result(notes=["stale"])))
+    assert not transitions.fail(slow, "stale")
+    transitions.lose(slow)
+    assert statuses(run) == "running waiting waiting waiting"
+    assert transitions.finish(current, artifact=artifacts.store(Result(notes=["fresh"])))
+    assert not transitions.fail(current, "too late")
+    assert artifacts.load(run.stages.first()).notes == ["fresh"]
+
+
+def test_a_stage_that_keeps_killing_its_worker_stops_after_three_tries(start, queue):
+    run = start()
+    for _ in range(3):
+        go_silent(transitions.claim(queue.pop(), "doomed"))
+    assert (statuses(run), queue) == ("failed skipped skipped skipped", [])
+    assert "died 3 times" in run.stages.first().error
+
+
+def test_stopping_the_server_never_counts_against_a_stage(start, queue):
+    run = start()
+    for _ in range(5):
+        transitions.claim(queue.pop(), "stopped")
+        release_worker("stopped", died=False)
+    queue.work()
+    assert run.status == "done"
+
+
+@pytest.mark.parametrize(
+    ("queues", "seen", "busy", "waited", "resent"),
+    [
+        (["cpu"], 0, False, 10, True),
+        (["cpu"], 0, False, 1, False),
+        (["cpu"], 0, True, 10, False),
+        (["cpu"], 0, True, 500, True),
+        (["gpu"], 0, False, 500, False),
+        (["cpu"], 100, False, 500, False),
+    ],
+)
+def test_a_lost_message_is_sent_again_to_a_worker_that_could_take_it(
+    start, queue, queues, seen, busy, waited, resent
+):
+    Worker.objects.create(name="worker", queues=queues, seen_at=ago(seen))
+    if busy:
+        start()
+        transitions.claim(queue.pop(), "worker")
+    start()
+    lost = queue.pop()
+    Stage.objects.filter(pk=lost).update(sent_at=ago(waited))
+    sweep()
+    sweep()
+    assert queue == [lost] * resent

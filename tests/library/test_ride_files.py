@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import worldmaps
+from worldmaps.errors import WorldMapsError
+from worldmaps.sources import recorded
+from worldmaps.sources.recorded import read_recording
+
+RIDES = ["1401 1601 NE NE end", "1401 1402 SE end"]
+CLEAN = "\n".join(RIDES) + "\n"
+
+AS_PEOPLE_SAVE_IT = {
+    "no final newline": CLEAN.strip().encode(),
+    "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": CLEAN.replace("\n", "\r").encode(),
+    "utf-16": CLEAN.encode("utf-16"),
+    "lower case": CLEAN.lower().encode(),
+    "upper case": CLEAN.upper().encode(),
+    "tabs": CLEAN.replace(" ", "\t").encode(),
+    "spreadsheet": CLEAN.replace(" ", ";").replace("\n", ";;\n;;;;\n").encode(),
+    "quoted": CLEAN.replace(" ", '","').replace("end", 'end"').encode(),
+    "blank lines": f"\n{CLEAN}  \n\n".encode(),
+    "no-break spaces": CLEAN.replace(" ", "\u00a0").encode(),
+    "padding": CLEAN.replace("end", "end <pad> <PAD>").encode(),
+}
+
+
+@pytest.fixture
+def read_bytes(midtown, tmp_path):
+    def read(data):
+        (tmp_path / "rides.txt").write_bytes(data)
+        return read_recording(tmp_path / "rides.txt", midtown)
+
+    return read
+
+
+@pytest.mark.parametrize("data", AS_PEOPLE_SAVE_IT.values(), ids=AS_PEOPLE_SAVE_IT)
+def test_ordinary_variations_read_the_same(midtown, read_bytes, data):
+    recording = read_bytes(data)
+    assert [midtown.spell(row) for row in recording.sequences.tokens] == RIDES
+    assert recording.problems == {}
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        (b"1401", "an origin and a destination"),
+        (b"7 1601 NE end", "origin '7' is not an intersection of midtown"),
+        (b"1401 NE end", "destination 'NE'"),
+        (b"1401 1601 NE left end", "word 4, 'left'"),
+        (b"1401 1601 1501 NE end", "word 3, '1501'"),
+        (b"1401 1501 NE end NE", "'NE' follows 'end'"),
+        (b"1401 1601 N\xe9 end", "word 3"),
+        (b"1401 1601" + b" NE" * 600, "602 words, and at most 512"),
+    ],
+)
+def test_a_malformed_line_is_reported_by_its_number(read_bytes, line, problem):
+    recording = read_bytes(RIDES[0].encode() + b"\n\n" + line + b"\n" + RIDES[1].encode())
+    assert list(recording.problems) == [3]
+    assert problem in recording.problems[3]
+    assert recording.sequences.lines.tolist() == [1, 3, 4]
+
+
+def test_every_malformed_line_is_counted_and_listed(tmp_path):
+    (tmp_path / "rides.txt").write_text(CLEAN + "nonsense\n" * 30)
+    report = worldmaps.analyze(
+        tmp_path / "rides.txt", "midtown", settings={"validity": {"samples": 5}}
+    )
+    assert [each["line"] for each in report["malformed_lines"]] == list(range(3, 33))
+    validity, built = (report["analyses"][n]["metrics"] for n in ("validity", "reconstruction"))
+    assert (validity["malformed"]["value"], validity["valid_sequences"]["n"]) == (30, 32)
+    assert (built["rides"]["value"], built["skipped_rides"]["value"]) == (2, 30)
+    assert "30 lines are malformed in all." in report["notes"]
+
+
+@given(
+    lines=st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0")), max_size=6)
+)
+def test_no_text_is_fatal_or_lost(midtown, tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "any-text.txt"
+    path.write_bytes("\n".join([RIDES[0], *lines, RIDES[1]]).encode())
+    recording = read_recording(path, midtown)
+    worded = {number for number, line in enumerate(lines, 2) if any(map(str.isalnum, line))}
+    assert worded <= set(recording.problems)
+    assert np.array_equal(recording.sequences.lines, [1, *recording.problems, len(lines) + 2])
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"\n \n", "is empty"),
+        (b"42429002 42434898 S end", "No line .* Line 1: .* right world"),
+        (b"PK\3\4" + bytes(100), "neither a text file"),
+    ],
+)
+def test_a_file_that_holds_no_rides_says_why(read_bytes, data, message):
+    with pytest.raises(WorldMapsError, match=message):
+        read_bytes(data)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_LINES", 1), ("MOST_BYTES", 10)])
+def test_limits_are_named(read_bytes, monkeypatch, limit, value):
+    monkeypatch.setattr(recorded, limit, value)
+    with pytest.raises(WorldMapsError, match="that are allowed"):
+        read_bytes(CLEAN.encode())

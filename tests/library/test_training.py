@@ -1,0 +1,108 @@
+from itertools import count
+
+import pytest
+import torch
+
+from worldmaps import zoo
+from worldmaps.analyses.validity import ValiditySettings, score_model
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks.shape import GPTShape
+from worldmaps.sources.catalog import open_model
+from worldmaps.training.muon import Muon
+from worldmaps.training.recipes import RECIPES, Recipe
+from worldmaps.training.train import train
+from worldmaps.worlds.catalog import WORLDS, load_world
+
+TINY = Recipe(
+    name="tiny",
+    title="Tiny",
+    world="midtown",
+    policy="shortest",
+    shape=GPTShape(layers=1, width=16, heads=2, context=14),
+    steps=120,
+    batch=32,
+    warm_up_steps=5,
+    other_rate=2e-2,
+)
+
+
+def after(steps):
+    calls = count(1)
+    return lambda: next(calls) >= steps
+
+
+@pytest.fixture(autouse=True)
+def on_the_cpu(monkeypatch):
+    monkeypatch.setenv("WORLDMAPS_DEVICE", "cpu")
+
+
+def test_a_paused_training_learns_and_ends_with_the_same_weights(tmp_path):
+    shares = []
+    whole = train(TINY, tmp_path / "whole")
+    assert train(TINY, tmp_path / "paused", should_stop=after(45)) is None
+    resumed = train(TINY, tmp_path / "paused", lambda share, _: shares.append(share))
+    assert (shares[0], shares[-1]) == (45 / 120, 1)
+    assert resumed.weights_sha256 == whole.weights_sha256
+    assert resumed.cost.tokens == whole.cost.tokens
+    assert whole.scores["legal_next"]["value"] > 0.5
+    assert f"{whole.scores['legal_next']['value']:.2%}" in (tmp_path / "whole/CARD.md").read_text()
+
+
+def test_a_folder_that_holds_other_work_is_left_alone(tmp_path):
+    train(TINY, tmp_path, should_stop=after(1))
+    with pytest.raises(WorldMapsError, match="whose steps is 120, not 5"):
+        train(TINY.model_copy(update={"steps": 5}), tmp_path)
+    (tmp_path / "checkpoint.pt").write_text("not a checkpoint")
+    with pytest.raises(WorldMapsError, match="not a checkpoint"):
+        train(TINY, tmp_path)
+    (tmp_path / "checkpoint.pt").unlink()
+    with pytest.raises(WorldMapsError, match="holds a model already"):
+        train(TINY, tmp_path)
+
+
+def test_muon_takes_the_steps_that_torchs_does():
+    generator = torch.Generator().manual_seed(0)
+    ours = [torch.randn(shape, generator=generator) for shape in ((8, 24), (8, 24), (24, 8))]
+    theirs = [matrix.clone() for matrix in ours]
+    optimisers = (
+        Muon(ours, torch.tensor(0.1), 0.1),
+        torch.optim.Muon(theirs, 0.1, 0.1, adjust_lr_fn="match_rms_adamw"),
+    )
+    for _ in range(3):
+        for a, b in zip(ours, theirs, strict=True):
+            a.grad = torch.randn(a.shape, generator=generator)
+            b.grad = a.grad.clone()
+        for optimiser in optimisers:
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=5e-3, rtol=0)  # torch's works in bfloat16
+
+
+def bundled():
+    for name, card in zoo.bundled_cards().items():
+        marks = [pytest.mark.shared] * WORLDS[card.recipe.world].downloaded
+        yield pytest.param(name, card, marks=marks, id=name)
+
+
+@pytest.mark.parametrize(("name", "card"), list(bundled()))
+def test_a_bundled_model_is_what_its_card_says(name, card):
+    model = open_model(name, load_world(card.recipe.world))
+    assert (model.fingerprint, card.recipe) == (card.weights_sha256, RECIPES[name])
+    assert (zoo.FOLDER / name / "CARD.md").read_text() == card.markdown()
+    scores = score_model(model, ValiditySettings(samples=100, true_sequences=50), seed=1)
+    assert scores["legal_next"]["value"] == pytest.approx(
+        card.scores["legal_next"]["value"], abs=0.01
+    )
+    claimed = card.scores["valid_sequences"]["value"]
+    margin = 4 * (claimed * (1 - claimed) / 100) ** 0.5 + 0.01
+    assert scores["valid_sequences"]["value"] == pytest.approx(claimed, abs=margin)
+
+
+def test_the_midtown_model_meets_its_targets_on_held_out_pairs(midtown):
+    settings = ValiditySettings(samples=1000, true_sequences=500)
+    scores = score_model(open_model("midtown-shortest", midtown), settings, seed=2)
+    assert scores["legal_next"]["low"] >= 0.99
+    assert scores["valid_sequences"]["low"] >= 0.85
+
+
+def test_the_zoo_stays_within_25_megabytes():
+    assert 0 < sum(path.stat().st_size for path in zoo.FOLDER.glob("*/*.safetensors")) <= 25e6

@@ -1,0 +1,69 @@
+import pytest
+from django.test import Client
+
+from tasks.accounts import owner as installation_owner
+from tasks.accounts import sign_in_link
+from tasks.models import Run
+from tests.harness.site import statuses
+
+READ = ["", "thumbnail.svg", "map/source.geojson", "map/source.graphml"]
+READ += ["page/world.json", "page/true_rides.json"]
+
+
+def client_of(user):
+    client = Client()
+    if user:
+        client.force_login(user)
+    return client
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_a_run_is_seen_by_its_owner_and_if_public_by_all(start, queue, owner, other, public):
+    run = start(public=public, title="Findings")
+    queue.work()
+    for user in (owner, other, None):
+        client, allowed = client_of(user), public or user == owner
+        codes = {client.get(f"/runs/{run.pk}/{path}").status_code for path in READ}
+        assert codes == {200 if allowed else 404}
+        assert ("Findings" in client.get("/").text) == public
+        assert ("Findings" in client.get("/runs/").text) == (user == owner)
+    assert client_of(other).post(f"/runs/{run.pk}/again/").status_code == (302 if public else 404)
+
+
+def test_only_its_owner_cancels_a_run(start, owner, other):
+    run = start(public=True)
+    for user in (other, None):
+        client_of(user).post(f"/runs/{run.pk}/cancel/")
+        assert "Cancel" not in client_of(user).get(f"/runs/{run.pk}/").text
+    assert client_of(owner).get(f"/runs/{run.pk}/cancel/").status_code == 405
+    assert run.status == "queued"
+    client_of(owner).post(f"/runs/{run.pk}/cancel/", {"stage": "validity"})
+    assert statuses(run) == "queued waiting waiting cancelled"
+    client_of(owner).post(f"/runs/{run.pk}/cancel/")
+    assert statuses(run) == "cancelled cancelled cancelled cancelled"
+
+
+def test_a_stranger_starts_nothing(client, queue):
+    response = client.post("/runs/new/", {"source": "oracle", "world": "midtown"})
+    assert response.url == "/sign-in/?next=/runs/new/"
+    assert not Run.objects.exists()
+
+
+def test_a_sign_in_link_works_once(queue):
+    for _ in range(2):
+        link, first, second = sign_in_link(installation_owner(), 80), Client(), Client()
+        assert second.get(link[:-3] + "zz/").status_code == 403
+        assert first.get(link).status_code == 302
+        assert "has been used" in second.get(link).text
+        assert [c.get("/runs/new/").status_code for c in (first, second)] == [200, 302]
+        assert first.get(link).status_code == 302  # already in, so no alarm
+
+
+def test_a_sign_in_link_expires(queue, client, settings):
+    settings.PASSWORD_RESET_TIMEOUT = -1
+    assert client.get(sign_in_link(installation_owner(), 80)).status_code == 403
+
+
+def test_an_ordinary_user_called_owner_is_not_made_the_owner(queue, django_user_model):
+    ordinary = django_user_model.objects.create_user("owner")
+    assert installation_owner() == installation_owner() != ordinary

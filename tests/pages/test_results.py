@@ -1,0 +1,108 @@
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+from django.core.management import call_command
+
+from frontend.run_view import RunView
+from frontend.sentences import headline
+from tasks import transitions
+from worldmaps.metrics import count, share
+
+
+def test_finished_stages_show_while_later_ones_wait(start, queue, client):
+    url = f"/runs/{start(public=True).pk}/"
+    page = client.get(url).text
+    assert "no worker is running" in page
+    assert client.get(url + "page/world.json").status_code == 404
+    queue.work(3)
+    page = client.get(url).text
+    assert all(part in page for part in ("panel-reconstruction", "data-polling", "schematic"))
+    assert "panel-validity" not in page
+    queue.work()
+    page = client.get(url).text
+    assert "panel-validity" in page
+    assert "data-polling" not in page
+
+
+def test_a_failure_is_shown_with_its_advice(start, queue, client):
+    run = start(public=True)
+    transitions.fail(transitions.claim(queue.pop(), "worker"), "Plug it <in>.")
+    assert "Plug it &lt;in&gt;." in client.get(f"/runs/{run.pk}/").text
+    assert str(run.pk) not in client.get("/").text
+
+
+def test_a_title_stays_text(start, queue, client, owner):
+    run = start(public=True, title='"><script>alert(1)</script>')
+    queue.work()
+    client.force_login(owner)
+    for url in ("/", "/runs/", f"/runs/{run.pk}/"):
+        page = client.get(url).text
+        assert "&lt;script&gt;alert(1)" in page
+        assert "<script>alert" not in page
+
+
+def test_files_are_cached_by_content_and_downloads_are_named(start, queue, client):
+    url = f"/runs/{start(public=True).pk}/"
+    queue.work()
+    picture = client.get(url + "thumbnail.svg")
+    assert ElementTree.fromstring(picture.content).tag.endswith("svg")
+    again = client.get(url + "thumbnail.svg", headers={"If-None-Match": picture["ETag"]})
+    assert again.status_code == 304
+    assert client.get(url + "map/source.geojson")["Content-Disposition"].endswith('source.geojson"')
+    assert client.get(url + "map/nonsense.geojson").status_code == 404
+
+
+def test_a_list_takes_the_same_queries_however_long(start, client, django_assert_max_num_queries):
+    for _ in range(30):
+        start(public=True)
+    with django_assert_max_num_queries(4):
+        page = client.get("/").text
+    assert (page.count('class="card"'), "Page 1 of 2" in page) == (24, True)
+
+
+def test_the_command_on_the_page_gives_the_pages_numbers(start, queue, capsys):
+    run = start(seed=3, only=["reconstruction"])
+    queue.work()
+    call_command(*shlex.split(RunView(run).command)[2:])
+    row = next(line for line in capsys.readouterr().out.splitlines() if "true_streets" in line)
+    metric = run.stages.last().summary["metrics"]["true_streets"]
+    assert row.split()[1] == f"{metric['value']:,}"
+
+
+@pytest.mark.shared
+def test_published_rides_are_credited_and_their_malformed_lines_named(start, queue, client):
+    url = f"/runs/{start('published-shortest', 'manhattan-shortest', public=True).pk}/"
+    queue.work(3)
+    page = client.get(url).text
+    assert all(part in page for part in ("Line 1818 is malformed", "Rides published by Vafa"))
+    assert [line[:9] for line in client.get(url + "malformed-lines.txt").text.splitlines()] == [
+        "Line 1818",
+        "Line 6195",
+    ]
+    credit = client.get(url + "map/source.geojson").json()["attribution"]
+    assert all(part in credit for part in ("OpenStreetMap", "Vafa"))
+
+
+@pytest.mark.parametrize(
+    ("legal", "rides", "false", "failed", "sentence"),
+    [
+        (991, 9, 1212, 0, "99.10% of its turns are legal, yet its rides need 1,212 streets that"),
+        (
+            600,
+            9,
+            1,
+            0,
+            "Only 60.0% of its turns are legal, and its rides need 1 street that doesn't",
+        ),
+        (1000, 9, 0, 0, "Every turn that it takes is legal, and its rides need no street"),
+        (None, 9, 0, 4, "Its rides add no false street, but 4 of 9 fit no map."),
+        (None, 0, 0, 0, "It completes no ride"),
+    ],
+)
+def test_the_sentence_follows_the_numbers(legal, rides, false, failed, sentence):
+    totals = {"rides": rides, "false_streets": false, "failed_rides": failed}
+    metrics = {"reconstruction": {key: count(total, rides) for key, total in totals.items()}}
+    if legal:
+        metrics["validity"] = {"legal_moves": share(legal, 1000)}
+    assert headline(metrics).startswith(sentence)
