@@ -13,6 +13,9 @@ STATELESS = {"analyze", "predict", "train", "help", "version", "--help", "-h", "
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "worldmaps.settings"
+    # By default torch's threads spin while they wait for each other. If anything else wants
+    # a core, such as a browser, that makes a model more than ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         if sys.argv[1:] and sys.argv[1] not in STATELESS:
             prepare_home()

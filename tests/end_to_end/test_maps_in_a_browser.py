@@ -61,7 +61,8 @@ def false_count(page):
 
 class TestMidtownWithNoNetworkOrMirror:
     @pytest.fixture(scope="class")
-    def server(self, tmp_path_factory):
+    @classmethod
+    def server(cls, tmp_path_factory):
         with Server(tmp_path_factory.mktemp("midtown"), WORLDMAPS_EXAMPLES="1") as server:
             yield server.start()
 
@@ -107,12 +108,14 @@ class TestMidtownWithNoNetworkOrMirror:
 @pytest.mark.shared
 class TestPublishedRidesOnManhattan:
     @pytest.fixture(scope="class")
-    def server(self, tmp_path_factory):
+    @classmethod
+    def server(cls, tmp_path_factory):
         with Server(tmp_path_factory.mktemp("manhattan"), mirror=True) as server:
             yield server.start()
 
     @pytest.fixture(scope="class")
-    def result(self, browser, server):
+    @classmethod
+    def result(cls, browser, server):
         with visiting(browser, server) as page:
             page.goto(server.link)
             page.goto("/runs/new/")

@@ -15,6 +15,7 @@ HOME = tempfile.mkdtemp(prefix="worldmaps-tests-")
 for name in [name for name in os.environ if name.startswith(("WORLDMAPS_", "REDIS_URL"))]:
     del os.environ[name]
 os.environ.update(WORLDMAPS_HOME=HOME, WORLDMAPS_OFFLINE="1", WORLDMAPS_SECRET_KEY="tests")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as frontend/cli.py does
 if (SHARED / "data").is_dir():
     os.environ["WORLDMAPS_DATA_MIRROR"] = str(SHARED / "data")
 
