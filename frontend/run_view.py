@@ -21,7 +21,7 @@ class RunView:
 
     @cached_property
     def sentence(self) -> str:
-        return headline({name: stage.summary["metrics"] for name, stage in self.done.items()})
+        return headline({name: stage.summary for name, stage in self.done.items()})
 
     @property
     def current(self) -> Stage | None:

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def private_redis_file() -> Path:
-    """Holds the address of the Redis that `serve` started, for as long as that runs."""
+    """Holds the address of the Redis that `serve` last started."""
     return Path(settings.HOME, "redis-url")
 
 

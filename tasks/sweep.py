@@ -1,10 +1,12 @@
 """Recover the work that a dead worker or a broker has lost."""
 
 import logging
+import time
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -14,6 +16,7 @@ from tasks.heartbeat import live_workers
 from tasks.models import Stage, Status, Worker
 
 SWEEP_SECONDS = 0.5
+GRACE_SECONDS = 3
 # A queued stage's message is presumed lost soon if a worker is idle, and much later if none is.
 RESEND_IF_IDLE = timedelta(seconds=5)
 RESEND_IF_BUSY = timedelta(minutes=2)
@@ -22,10 +25,27 @@ FORGET_WORKERS = timedelta(days=1)
 logger = logging.getLogger(__name__)
 
 
-def sweep() -> None:
+class Sweeper:
+    """Sweeps again and again. After a gap, as when a laptop wakes, every worker looks silent,
+    so they get a moment to be heard."""
+
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
+        self._last = self._awake_since = clock()
+
+    def __call__(self) -> None:
+        now = self._clock()
+        if now - self._last > GRACE_SECONDS:
+            self._awake_since = now
+        sweep(trust_silence=now - self._awake_since > GRACE_SECONDS)
+        self._last = self._clock()
+
+
+def sweep(trust_silence: bool = True) -> None:
     """Safe to run from any number of processes at once."""
     try:
-        _requeue_silent_stages()
+        if trust_silence:
+            _requeue_silent_stages()
         _resend_lost_messages()
         start_next_example()
         gone = Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_WORKERS)
@@ -42,6 +62,7 @@ def release_worker(name: str, died: bool) -> None:
     Worker.objects.filter(name=name).delete()
 
 
+@transaction.atomic  # so that no heartbeat lands between the check and the re-queueing
 def _requeue_silent_stages() -> None:
     since = timezone.now() - timedelta(seconds=settings.STALE_SECONDS)
     for stage in Stage.objects.filter(status=Status.RUNNING, heartbeat_at__lt=since):

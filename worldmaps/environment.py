@@ -1,7 +1,10 @@
 """The environment variables that the library reads. Django's are in `settings.py`."""
 
 import os
+import re
 from pathlib import Path
+
+from worldmaps.errors import WorldMapsError
 
 
 def home() -> Path:
@@ -23,3 +26,10 @@ def offline() -> bool:
 
 def device_name() -> str | None:
     return os.environ.get("WORLDMAPS_DEVICE") or None
+
+
+def number(name: str, default: float) -> float:
+    text = os.environ.get(name) or str(default)
+    if not re.fullmatch(r"\d+(\.\d+)?", text):
+        raise WorldMapsError(f"{name} is {text!r}; it must be a number, such as {default}.")
+    return float(text)

@@ -15,9 +15,9 @@ DEBUG = env.bool("WORLDMAPS_DEBUG", default=False)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
 REDIS_URL = env.str("REDIS_URL", default="")
-WORKER_THREADS = env.int("WORLDMAPS_THREADS", default=0)  # 0: every core
+WORKER_THREADS = int(environment.number("WORLDMAPS_THREADS", 0))  # 0: every core
 # A running stage whose worker has been silent for this long is given to another.
-STALE_SECONDS = env.float("WORLDMAPS_STALE_SECONDS", default=15.0)
+STALE_SECONDS = environment.number("WORLDMAPS_STALE_SECONDS", 15)
 QUEUE_EXAMPLES = env.bool("WORLDMAPS_EXAMPLES", default=True)
 
 INSTALLED_APPS = [

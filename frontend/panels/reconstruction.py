@@ -6,7 +6,10 @@ from tasks.models import Stage
 ROWS = {
     "false_streets": ("False streets", "Added so that a ride could go on; not on the true map."),
     "true_streets": ("True streets used", "Real streets that some ride drives along."),
-    "failed_rides": ("Failed rides", "No nearby street could make them possible."),
+    "failed_rides": (
+        "Failed rides",
+        "Did not fit the map left by earlier rides. Some may be valid.",
+    ),
 }
 CONTROLS = {"true_rides": "True rides", "corrupted_rides": "Random errors"}
 

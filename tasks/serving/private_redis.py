@@ -4,7 +4,9 @@ import secrets
 import shutil
 import socket
 import time
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import redis
 from django.conf import settings
@@ -19,9 +21,7 @@ START_SECONDS = 10
 
 class PrivateRedis:
     def __init__(self, program: str) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        password = secrets.token_hex(24)
+        port, password = _address()
         self._url = f"redis://:{password}@127.0.0.1:{port}/0"
         # In a file, since anyone on the machine can read a command line.
         configuration = Path(settings.HOME, "redis.conf")
@@ -53,3 +53,14 @@ def connection_problem(url: str) -> str | None:
     except (redis.RedisError, ValueError) as error:
         return str(error)
     return None
+
+
+def _address() -> tuple[int, str]:
+    """The last start's port and password if they can be had, so that added workers reconnect."""
+    with suppress(OSError, ValueError):
+        last = urlsplit(private_redis_file().read_text())
+        if last.port and last.password:
+            socket.create_server(("127.0.0.1", last.port)).close()
+            return last.port, last.password
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1], secrets.token_hex(24)

@@ -15,7 +15,7 @@ from django.conf import settings
 from tasks.broker import private_redis_file
 from tasks.serving.children import Child, python, spawn, stop
 from tasks.serving.private_redis import PrivateRedis, connection_problem
-from tasks.sweep import SWEEP_SECONDS, release_worker, sweep
+from tasks.sweep import SWEEP_SECONDS, Sweeper, release_worker
 from worldmaps.errors import WorldMapsError
 
 STOP_SECONDS = 2
@@ -57,6 +57,7 @@ class Supervisor:
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
         self._worker_name = f"serve-{os.getpid()}@{socket.gethostname()}"
+        self._sweep = Sweeper()
         self._brokers: list[Service] = []
         self._services: list[Service] = []
         self.broker_description = ""
@@ -89,7 +90,7 @@ class Supervisor:
     def tend(self) -> None:
         for service in (*self._brokers, *self._services):
             service.revive_if_dead()
-        sweep()
+        self._sweep()
         time.sleep(SWEEP_SECONDS)
 
     def __exit__(
@@ -100,13 +101,11 @@ class Supervisor:
             self._release_worker(died=False)
         finally:
             stop((service.child for service in self._brokers), STOP_SECONDS)
-            private_redis_file().unlink(missing_ok=True)
 
     def _release_worker(self, died: bool) -> None:
         release_worker(self._worker_name, died)
 
     def _start_broker(self) -> None:
-        private_redis_file().unlink(missing_ok=True)  # left by a supervisor that was killed
         if settings.REDIS_URL:
             if problem := connection_problem(settings.REDIS_URL):
                 raise WorldMapsError(
@@ -119,6 +118,7 @@ class Supervisor:
             self._brokers.append(service)
             self.broker_description = "a private Redis"
         else:
+            private_redis_file().unlink(missing_ok=True)
             self.broker_description = "the filesystem"
 
     def _start_web_server(self) -> Child:

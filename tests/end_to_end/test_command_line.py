@@ -64,6 +64,7 @@ def test_predict_prints_a_line_a_sequence_even_for_those_it_cannot_score(manage,
     [
         ("analyze oracle --world mars", "no world called 'mars'"),
         ("analyze nothing.txt --world midtown", "neither a file, a folder, nor one of"),
+        (f"analyze {'x' * 300} --world midtown", "neither a file"),
         ("analyze . --world midtown", "holds no model.safetensors"),
         ("analyze hf:some/model --world midtown", "not supported"),
         ("analyze untrained:oracle --world midtown", "no weights"),

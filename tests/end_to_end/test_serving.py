@@ -104,7 +104,9 @@ def test_ctrl_c_stops_everything_and_a_second_start_goes_on(tmp_path, undisturbe
         assert server.children("redis-server")
         assert (server.stop(signal.SIGINT), server.process.returncode) == ([], 0)
         assert server.stages(run)["sequences"]["status"] == "queued"
+        broker = (server.home / "redis-url").read_text()
         assert_finished_once(server.start(), run, undisturbed, lost=0)
+        assert (server.home / "redis-url").read_text() == broker  # so added workers reconnect
         assert server.session.get(f"{server.url}/runs/{run}/").status_code == 200  # still signed in
 
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from tasks import artifacts, transitions
 from tasks.models import Stage, Worker
-from tasks.sweep import release_worker, sweep
+from tasks.sweep import Sweeper, release_worker, sweep
 from tests.harness.site import statuses
 from worldmaps.analyses.result import Result
 
@@ -85,3 +85,15 @@ def test_a_lost_message_is_sent_again_to_a_worker_that_could_take_it(
     sweep()
     sweep()
     assert queue == [lost] * resent
+
+
+def test_workers_get_a_moment_to_be_heard_after_the_machine_wakes(start, queue):
+    run, now = start(), [0]
+    sweeper = Sweeper(lambda: now[0])
+    transitions.claim(queue.pop(), "asleep")
+    run.stages.update(heartbeat_at=ago(600))
+    seen = []
+    for now[0] in (600, 602, 604):
+        sweeper()
+        seen.append(run.stages.first().status)
+    assert seen == ["running", "running", "queued"]

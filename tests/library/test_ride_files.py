@@ -48,6 +48,7 @@ def test_ordinary_variations_read_the_same(midtown, read_bytes, data):
     [
         (b"1401", "an origin and a destination"),
         (b"7 1601 NE end", "origin '7' is not an intersection of midtown"),
+        (bytes(40), "origin"),
         (b"1401 NE end", "destination 'NE'"),
         (b"1401 1601 NE left end", "word 4, 'left'"),
         (b"1401 1601 1501 NE end", "word 3, '1501'"),
@@ -75,9 +76,7 @@ def test_every_malformed_line_is_counted_and_listed(tmp_path):
     assert "30 lines are malformed in all." in report["notes"]
 
 
-@given(
-    lines=st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0")), max_size=6)
-)
+@given(lines=st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r\n")), max_size=6))
 def test_no_text_is_fatal_or_lost(midtown, tmp_path_factory, lines):
     path = tmp_path_factory.getbasetemp() / "any-text.txt"
     path.write_bytes("\n".join([RIDES[0], *lines, RIDES[1]]).encode())

@@ -85,24 +85,29 @@ def test_published_rides_are_credited_and_their_malformed_lines_named(start, que
 
 
 @pytest.mark.parametrize(
-    ("legal", "rides", "false", "failed", "sentence"),
+    ("legal", "totals", "sentence"),
     [
-        (991, 9, 1212, 0, "99.10% of its turns are legal, yet its rides need 1,212 streets that"),
-        (
-            600,
-            9,
-            1,
-            0,
-            "Only 60.0% of its turns are legal, and its rides need 1 street that doesn't",
-        ),
-        (1000, 9, 0, 0, "Every turn that it takes is legal, and its rides need no street"),
-        (None, 9, 0, 4, "Its rides add no false street, but 4 of 9 fit no map."),
-        (None, 0, 0, 0, "It completes no ride"),
+        (991, {"false_streets": 1212}, "99.10% of its turns are legal, yet its rides need 1,212 "),
+        (600, {"false_streets": 1}, "Only 60.0% of its turns are legal, and its rides need 1 st"),
+        (1000, {}, "Every turn that it takes is legal, and its rides need no street"),
+        (1000, {"skipped_rides": 91}, "It completes only 9 of 100 rides, and those rides need no"),
+        (None, {"failed_rides": 4}, "Its rides add no false street, but 4 of 9 could not be"),
+        (None, {"rides": 0}, "It completes no ride"),
     ],
 )
-def test_the_sentence_follows_the_numbers(legal, rides, false, failed, sentence):
-    totals = {"rides": rides, "false_streets": false, "failed_rides": failed}
-    metrics = {"reconstruction": {key: count(total, rides) for key, total in totals.items()}}
+def test_the_sentence_follows_the_numbers(legal, totals, sentence):
+    clean = {"rides": 9, "skipped_rides": 0, "false_streets": 0, "failed_rides": 0}
+    metrics, control = (
+        {k: count(n, 9) for k, n in each.items()} for each in (clean | totals, clean)
+    )
+    summaries = {"reconstruction": {"metrics": metrics, "controls": {"true_rides": control}}}
     if legal:
-        metrics["validity"] = {"legal_moves": share(legal, 1000)}
-    assert headline(metrics).startswith(sentence)
+        summaries["validity"] = {"metrics": {"legal_moves": share(legal, 1000)}}
+    assert headline(summaries).startswith(sentence)
+
+
+def test_a_degree_below_the_maps_own_is_not_blamed_on_the_source(start, queue):
+    run = start(only=["reconstruction"], settings={"reconstruction": {"rides": 300, "degree": 2}})
+    queue.work()
+    assert RunView(run).sentence.endswith("even true rides do not fit.")
+    assert "up to 4 streets" in RunView(run).notes[0]

@@ -178,7 +178,15 @@ def _run(job: Job[ReconstructionSettings]) -> Result:
     }
 
     skipped, ids = int(considered) - len(rides), world.map.ids.tolist()
-    why = "malformed, with no turn, or with no 'end'"
+    notes, own_degree = [], (world.map.targets != EMPTY).sum(axis=1).max()
+    if skipped:
+        why = "malformed, with no turn, or with no 'end'"
+        notes.append(f"Left out of the map: {skipped:,} of {considered:,} rides ({why}).")
+    if settings.degree < own_degree:
+        notes.append(
+            f"The degree is {settings.degree}, and up to {own_degree} streets leave a corner of "
+            "this map, so even valid rides may need false streets."
+        )
     return Result(
         metrics=maps["source"].metrics()
         | {
@@ -186,8 +194,7 @@ def _run(job: Job[ReconstructionSettings]) -> Result:
             "skipped_rides": count(skipped, considered),
         },
         controls={layer: maps[layer].metrics() for layer in LAYERS[1:]},
-        notes=[f"Left out of the map: {skipped:,} of {considered:,} rides ({why})."]
-        * (skipped > 0),
+        notes=notes,
         details={
             "streets": [
                 {"from": ids[origin], "direction": DIRECTIONS[direction], "to": ids[target]}

@@ -1,5 +1,6 @@
 """Turn the name or path of a source into the source. Nothing imports torch until it must."""
 
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -138,7 +139,7 @@ def _existing_path(name: str) -> Path:
     if name.startswith("hf:"):
         raise WorldMapsError(f"Cannot open {name}: Hugging Face models are not supported.")
     path = Path(name)
-    if not name or not path.exists():
+    if not os.path.exists(name):  # noqa: PTH110 - Path.exists raises on a name that is too long
         known = ", ".join(other for other in named_sources() if not other.startswith(UNTRAINED))
         raise WorldMapsError(f"{name!r} is neither a file, a folder, nor one of: {known}.")
     return path

@@ -17,6 +17,7 @@ MOST_BYTES = 256 * 2**20
 MOST_LINES = 1_000_000
 MOST_TOKENS = 512
 
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BLANK = ' \t\n,;"\x1a'  # what a spreadsheet leaves in an empty row
 
 
@@ -34,7 +35,7 @@ def read_recording(path: Path, world: World) -> Recording:
     rows: list[list[int]] = []
     numbers: list[int] = []
     problems: dict[int, str] = {}
-    for number, line in enumerate(_lines(data, path), start=1):
+    for number, line in enumerate(_lines(data), start=1):
         if not line.strip(_BLANK):
             continue
         if len(rows) == MOST_LINES:
@@ -48,6 +49,11 @@ def read_recording(path: Path, world: World) -> Recording:
         numbers.append(number)
     if not rows:
         raise WorldMapsError(f"{path} is empty.")
+    if len(problems) == len(rows) and data[:1024].count(0) > 8 and not data.startswith(_UTF16):
+        raise WorldMapsError(
+            f"{path} is neither a text file (UTF-8, or UTF-16 with a byte order mark) nor a "
+            "World Maps model (.safetensors). Other checkpoint formats are not supported."
+        )
     if len(problems) == len(rows):
         raise WorldMapsError(
             f"No line of {path} is a sequence of the world {world.name}. "
@@ -68,13 +74,8 @@ def _read_bytes(path: Path) -> bytes:
     return data
 
 
-def _lines(data: bytes, path: Path) -> io.StringIO:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+def _lines(data: bytes) -> io.StringIO:
+    wide = data.startswith(_UTF16)
     # A bad byte spoils its own line and no other.
     text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    if text[:1024].count("\0") > 8:
-        raise WorldMapsError(
-            f"{path} is neither a text file (UTF-8, or UTF-16 with a byte order mark) nor a "
-            "World Maps model (.safetensors). Other checkpoint formats are not supported."
-        )
     return io.StringIO(text, newline=None)

@@ -1,7 +1,7 @@
 from typing import Any
 
 from tasks.management import base
-from tasks.sweep import SWEEP_SECONDS, sweep
+from tasks.sweep import SWEEP_SECONDS, Sweeper
 
 
 class Command(base.Command):
@@ -9,6 +9,6 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         base.require_database()
-        stop = base.stop_requested()
+        stop, sweep = base.stop_requested(), Sweeper()
         while not stop.wait(SWEEP_SECONDS):
             sweep()

@@ -38,6 +38,7 @@ class Command(base.Command):
             without_mingle=True,
             without_heartbeat=True,
         )
+        self.stderr.write(f"Worker {name} takes {queues} jobs from {app.connection().as_uri()}")
         try:
             with worker_pulse(name, names):
                 worker.start()
