@@ -3,12 +3,25 @@
 import os
 import sys
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands
 
 from tasks.home import prepare_home
 from worldmaps.errors import WorldMapsError
+from worldmaps.version import VERSION
 
-STATELESS = {"analyze", "predict", "train", "help", "version", "--help", "-h", "--version"}
+STATELESS = {"analyze", "predict", "train", "help"}
+USAGE = """World Maps {version}: see the world that a sequence model thinks it lives in.
+
+  serve     Run the site, a broker and workers
+  analyze   Analyse a model or a file of sequences
+  predict   Print a model's next-move probabilities
+  train     Train a model from a recipe
+  signin    Print a new one-time sign-in link
+  worker    Add a worker
+  sweep     Keep recovering the stages of dead workers
+
+COMMAND --help explains one. 'help' lists Django's commands too."""
 
 
 def main() -> None:
@@ -17,9 +30,7 @@ def main() -> None:
     # a core, such as a browser, that makes a model more than ten times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
-        if sys.argv[1:] and sys.argv[1] not in STATELESS:
-            prepare_home()
-        execute_from_command_line(sys.argv)
+        _run(sys.argv[1] if sys.argv[1:] else "--help")
     except WorldMapsError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
@@ -28,3 +39,15 @@ def main() -> None:
     except BrokenPipeError:  # as with `| head`; the redirect quiets Python's last flush
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+
+
+def _run(command: str) -> None:
+    if command in ("--help", "-h", "--version", "version"):
+        print(VERSION if "version" in command else USAGE.format(version=VERSION))
+        return
+    if command not in STATELESS:
+        prepare_home()
+        django.setup()
+        if command not in get_commands():
+            raise WorldMapsError(f"There is no command called {command!r}. See --help.")
+    execute_from_command_line(sys.argv)

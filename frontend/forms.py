@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from worldmaps.analyses.plan import ANALYSES, MOST_SEED, plan
+from worldmaps.analyses.plan import ANALYSES, MOST_SEED, default_settings, plan, suitable_analyses
 from worldmaps.errors import WorldMapsError
 from worldmaps.sources.catalog import named_sources
 from worldmaps.worlds.catalog import WORLDS
@@ -53,23 +53,44 @@ class RunForm(forms.Form):
     def worlds(self) -> list[Any]:
         return list(WORLDS.values())
 
+    def offers(self) -> dict[str, dict[str, Any]]:
+        """For the page's script: what each world allows, and its defaults by field name."""
+        return {
+            name: {
+                "analyses": suitable_analyses(world.kind),
+                "policies": world.kind.policies,
+                "defaults": {
+                    f"{analysis}-{key}": value
+                    for analysis in suitable_analyses(world.kind)
+                    for key, value in default_settings(world.kind, analysis).items()
+                },
+            }
+            for name, world in WORLDS.items()
+        }
+
     def analysis_groups(self) -> list[dict[str, Any]]:
         return [
             {
                 "analysis": analysis,
-                "chosen": name in self["analyses"].value(),
+                "chosen": name in self["analyses"].value() or name not in self._offered(),
                 "fields": [self[f"{name}-{key}"] for key in analysis.settings.model_fields],
             }
             for name, analysis in ANALYSES.items()
         ]
+
+    def _offered(self) -> list[str]:
+        """Hidden analyses are not submitted, and should be ticked when they come back into view."""
+        world = WORLDS.get(self["world"].value())
+        return suitable_analyses(world.kind) if world else []
 
     def clean(self) -> None:
         if self.errors:
             return
         request = self.request()
         try:
-            named_sources()[request["source"]].check_world(request["world"])
-            plan(WORLDS[request["world"]].kind, request["only"], request["settings"])
+            source, kind = named_sources()[request["source"]], WORLDS[request["world"]].kind
+            source.check_world(request["world"])
+            plan(kind, request["only"], request["settings"], source.has_activations)
         except WorldMapsError as error:
             raise forms.ValidationError(str(error)) from error
 

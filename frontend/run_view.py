@@ -3,11 +3,12 @@
 import shlex
 from functools import cached_property
 
-from frontend.sentences import headline
+from frontend.sentences import headline, nouns_of
 from tasks.models import Run, Stage, Status
-from worldmaps.analyses.plan import ANALYSES
+from worldmaps.analyses.plan import default_settings
 from worldmaps.sources.catalog import SourceEntry, named_sources
 from worldmaps.worlds.catalog import WORLDS, WorldEntry
+from worldmaps.worlds.othello.world import Othello
 
 
 class RunView:
@@ -21,7 +22,16 @@ class RunView:
 
     @cached_property
     def sentence(self) -> str:
-        return headline({name: stage.summary for name, stage in self.done.items()})
+        summaries = {name: stage.summary for name, stage in self.done.items()}
+        return headline(summaries, nouns_of(self.run.world))
+
+    @property
+    def has_boards(self) -> bool:
+        return self.world is not None and issubclass(self.world.kind, Othello)
+
+    @property
+    def has_picture(self) -> bool:
+        return ("probes" if self.has_boards else "reconstruction") in self.done
 
     @property
     def current(self) -> Stage | None:
@@ -46,7 +56,7 @@ class RunView:
         words = ["python", "manage.py", "analyze", run.source, "--world", run.world]
         words += ["--only", ",".join(run.settings), "--seed", str(run.seed)]
         for name, values in run.settings.items():
-            defaults = ANALYSES[name].settings().model_dump()
+            defaults = default_settings(self.world.kind, name) if self.world else {}
             for key, value in values.items():
                 words += ["--set", f"{name}.{key}={value}"] if value != defaults.get(key) else []
         return shlex.join(words)

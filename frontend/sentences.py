@@ -3,27 +3,57 @@
 from collections.abc import Mapping
 from typing import Any
 
+from worldmaps.analyses.criteria import MET, NOT_MET, UNCLEAR
 from worldmaps.exports.text_report import percent
 from worldmaps.metrics import Metric
+from worldmaps.worlds.catalog import WORLDS
 
 Metrics = Mapping[str, Metric]
 
 # Below this share of legal moves, a broken map is no surprise and the sentence shows none.
 MOSTLY_LEGAL = 0.95
+SHORTFALLS = {
+    "contained": "guessing does about as well",
+    "learned": "about as much can be read without training",
+    "emergent": "its output alone gives about as much",
+    "causal": "editing that board does not steer its moves",
+}
 
 
-def headline(summaries: Mapping[str, Any]) -> str:
+def nouns_of(world: str) -> tuple[str, str]:
+    return WORLDS[world].kind.nouns if world in WORLDS else ("sequence", "move")
+
+
+def headline(summaries: Mapping[str, Any], nouns: tuple[str, str] = ("ride", "turn")) -> str:
     """From the summary of each finished stage. Empty until an analysis has finished."""
     validity = summaries["validity"]["metrics"] if "validity" in summaries else {}
     legal = validity["legal_moves"]["value"] if "legal_moves" in validity else None
     if "reconstruction" in summaries:
         return _about_the_map(summaries["reconstruction"], legal)
+    if "probes" in summaries:
+        return _about_the_board(summaries["probes"], summaries.get("criteria"))
     if not validity:
         return ""
     if legal is None:
-        return "None of its rides is well formed."
+        return f"None of its {nouns[0]}s is well formed."
     valid = percent(validity["valid_sequences"]["value"])
-    return f"{_legal_turns(legal)}, and {valid} of its rides are valid from start to end."
+    return f"{_legal(legal, nouns[1])}, and {valid} of its {nouns[0]}s are valid from start to end."
+
+
+def _about_the_board(probes: Mapping[str, Any], criteria: Mapping[str, Any] | None) -> str:
+    read = f"probe reads {percent(probes['metrics']['best_accuracy']['value'])} of its board"
+    if criteria is None:
+        rival = percent(probes["controls"]["tokens"]["best_accuracy"]["value"])
+        return f"A {read}, against {rival} from the moves alone."
+    verdicts = {name: each["verdict"] for name, each in criteria["verdicts"].items()}
+    in_part = verdicts.pop("local") == MET
+    failed, open_ = ([n for n in verdicts if verdicts[n] == each] for each in (NOT_MET, UNCLEAR))
+    if failed:
+        return f"Not a world model: a {read}, but {SHORTFALLS[failed[0]]}."
+    if open_:
+        return f"A {read}, but the test of “{open_[0]}” is inconclusive."
+    extent = "a world model, in part" if in_part else "a world model"
+    return f"It has {extent}: a {read}, and editing that steers its moves."
 
 
 def _about_the_map(built: Mapping[str, Any], legal: float | None) -> str:
@@ -47,13 +77,13 @@ def _about_the_map(built: Mapping[str, Any], legal: float | None) -> str:
     if legal is None:
         return f"Its {verdict}."
     joint = "yet" if false and legal >= MOSTLY_LEGAL else "and"
-    return f"{_legal_turns(legal)}, {joint} its {verdict}."
+    return f"{_legal(legal, 'turn')}, {joint} its {verdict}."
 
 
-def _legal_turns(share: float) -> str:
+def _legal(share: float, move: str) -> str:
     if share == 1:
-        return "Every turn that it takes is legal"
-    return f"{'Only ' * (share < MOSTLY_LEGAL)}{percent(share)} of its turns are legal"
+        return f"Every one of its {move}s is legal"
+    return f"{'Only ' * (share < MOSTLY_LEGAL)}{percent(share)} of its {move}s are legal"
 
 
 def _total(metrics: Metrics, key: str) -> int:

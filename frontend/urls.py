@@ -1,17 +1,22 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-from frontend.views import accounts, lists, runs, street_files
+from frontend.views import accounts, board_files, lists, live, runs, street_files
 
 run_patterns = [
     path("", runs.show, name="run"),
     path("cancel/", runs.cancel, name="cancel"),
     path("again/", runs.again, name="again"),
-    path("thumbnail.svg", street_files.thumbnail, name="thumbnail"),
+    path("thumbnail.svg", runs.thumbnail, name="thumbnail"),
     path("map/<slug:layer>.geojson", street_files.geojson, name="geojson"),
     path("map/<slug:layer>.graphml", street_files.graphml, name="graphml"),
+    path("probes.safetensors", board_files.probe_weights, name="probe-weights"),
     path("malformed-lines.txt", runs.malformed_lines, name="malformed-lines"),
     # What the page's scripts fetch. These may change between releases.
+    path("page/boards.json", board_files.overview, name="boards"),
+    path("page/game/<int:number>.json", board_files.game, name="game"),
+    path("page/ask/", live.ask, name="ask"),
+    path("page/ask/<uuid:question_id>/", live.answer, name="answer"),
     path("page/world.json", street_files.world_data, name="world-data"),
     path("page/<slug:layer>.json", street_files.layer_data, name="layer-data"),
 ]

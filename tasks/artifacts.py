@@ -1,6 +1,8 @@
 """Results in Django's storage, addressed by content."""
 
 import hashlib
+from functools import lru_cache
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -35,6 +37,16 @@ def load(stage: Stage) -> Result:
             f"({stage.artifact.file.name}). Run it again to restore it."
         )
     return Result.from_bytes(data)
+
+
+def details(stage: Stage) -> dict[str, Any]:
+    """The JSON part of a result, kept in memory because a page asks again and again."""
+    return _details(stage.artifact_id, stage)
+
+
+@lru_cache(64)
+def _details(_digest: str, stage: Stage) -> dict[str, Any]:
+    return load(stage).details
 
 
 def _read(artifact: Artifact) -> bytes | None:

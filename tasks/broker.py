@@ -8,7 +8,10 @@ from celery import Celery
 from django.conf import settings
 from kombu.exceptions import KombuError
 
+from tasks.models import LIVE_QUEUE
+
 RUN_STAGE = "worldmaps.run_stage"
+ANSWER_QUESTION = "worldmaps.answer_question"
 
 logger = logging.getLogger(__name__)
 
@@ -56,13 +59,12 @@ app = Celery("worldmaps", include=["tasks.jobs"])
 app.add_defaults(_configuration)
 
 
-def send(stage_id: int, queue: str) -> None:
-    """Never fails: a stage that the broker did not take is sent again by the sweep."""
+def send(row_id: int | str, queue: str) -> None:
+    """Never fails: the sweep sends a stage again, and a page gives up on a question."""
+    task = ANSWER_QUESTION if queue == LIVE_QUEUE else RUN_STAGE
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
-            app.send_task(RUN_STAGE, (stage_id,), queue=queue, connection=connection, retry=False)
+            app.send_task(task, (row_id,), queue=queue, connection=connection, retry=False)
     except (KombuError, OSError) as error:
-        logger.warning(
-            "The broker did not take stage %s; it will be sent again. %s", stage_id, error
-        )
+        logger.warning("The broker did not take job %s. %s", row_id, error)

@@ -12,6 +12,7 @@ from worldmaps.sources.catalog import named_sources
 EXAMPLES = (
     "midtown-shortest",
     "published-random",
+    "othello-gpt",
     "published-shortest",
     "published-noisy",
 )

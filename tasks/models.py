@@ -35,6 +35,9 @@ class Queue(models.TextChoices):
     GPU = "gpu"  # model work, which a worker with no GPU does on its CPU
 
 
+LIVE_QUEUE = "live"  # questions from pages, which must not wait behind stages
+
+
 class Artifact(models.Model):
     """A stage's stored result, named by its content. The row exists only once the file is whole."""
 
@@ -142,6 +145,21 @@ class Stage(models.Model):
         if self.started_at and self.finished_at:
             return (self.finished_at - self.started_at).total_seconds()
         return None
+
+
+class LiveQuestion(models.Model):
+    """Goes from queued through running to done or failed, and is soon deleted."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="questions")
+    question = models.JSONField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    answer = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"question about run {self.run_id}"
 
 
 class Worker(models.Model):

@@ -34,7 +34,7 @@ def create_run(
     kind = find_world(world).kind
     entry.check_world(world)
     check_seed(seed)
-    steps = plan(kind, only, settings)
+    steps = plan(kind, only, settings, entry.has_activations)
     run = Run.objects.create(
         owner=owner,
         title=title or entry.title,

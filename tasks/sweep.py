@@ -13,6 +13,7 @@ from django.utils import timezone
 from tasks import transitions
 from tasks.examples import start_next_example
 from tasks.heartbeat import live_workers
+from tasks.live import forget_old_questions
 from tasks.models import Stage, Status, Worker
 
 SWEEP_SECONDS = 0.5
@@ -48,6 +49,7 @@ def sweep(trust_silence: bool = True) -> None:
             _requeue_silent_stages()
         _resend_lost_messages()
         start_next_example()
+        forget_old_questions()
         gone = Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_WORKERS)
         if gone.exists():
             gone.delete()

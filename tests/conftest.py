@@ -11,3 +11,8 @@ def midtown():
 @pytest.fixture(scope="session")
 def manhattan():
     return load_world("manhattan")
+
+
+@pytest.fixture(scope="session")
+def othello():
+    return load_world("othello")

@@ -37,9 +37,14 @@ def analyze(
     0
     """
     check_seed(seed)
-    steps = plan(find_world(world).kind, [only] if isinstance(only, str) else only, settings)
+    kind = find_world(world).kind
+    only = [only] if isinstance(only, str) else None if only is None else list(only)
+    asked = plan(kind, only, settings)  # before anything slow, in case the request is wrong
     loaded = load_world(world, part(progress, 0, 0))
     opened = open_source(source, loaded, seed)
+    steps = plan(kind, only, settings, opened.has_activations)
+    left_out = ", ".join(step.analysis.name for step in asked if step not in steps)
+    notes = [f"This source has no activations, so these were not run: {left_out}."] * bool(left_out)
     results: dict[str, Result] = {}
     for index, step in enumerate(steps):
         share = part(progress, index / len(steps), (index + 1) / len(steps))
@@ -57,8 +62,8 @@ def analyze(
             "device": opened.device,
             "code_version": code_version(),
         },
-        "notes": [note for result in results.values() for note in result.notes],
-        "malformed_lines": results["sequences"].details["malformed_lines"],
+        "notes": notes + [note for result in results.values() for note in result.notes],
+        "malformed_lines": results.get("sequences", Result()).details.get("malformed_lines", []),
         "analyses": {
             name: {"settings": step.settings.model_dump()}
             | results[name].summary()

@@ -50,10 +50,32 @@ def pooled_share(hits: Array, trials: Array) -> Metric:
         return share(0, 0)
     total = float(trials.sum())
     value = float(hits.sum()) / total
-    variance = float(np.square(hits - value * trials).sum()) / total**2 * n / max(n - 1, 1)
+    variance = _ratio_variance(hits, trials, value)
     effective = min(value * (1 - value) / variance, total) if variance > 1e-18 else n
     low, high = _wilson(value, effective)
     return Metric(value=value, low=low, high=high, n=n)
+
+
+def ratio(numerators: Array, denominators: Array, least: float = -math.inf) -> Metric:
+    """A ratio of totals over independent rows, with the delta method's normal interval.
+
+    With differences as numerators this is a paired comparison. One row gives no interval.
+    """
+    total, n = float(denominators.sum()), len(denominators)
+    if total == 0 or n < 2:
+        return Metric(value=None, low=None, high=None, n=n)
+    value = float(numerators.sum(dtype=np.float64)) / total
+    half = Z_95 * math.sqrt(_ratio_variance(numerators, denominators, value))
+    return Metric(value=value, low=max(least, value - half), high=value + half, n=n)
+
+
+def mean(values: Array, least: float = -math.inf) -> Metric:
+    return ratio(values, np.ones(len(values)), least)
+
+
+def _ratio_variance(numerators: Array, denominators: Array, value: float) -> float:
+    residuals, n = numerators - value * denominators.astype(np.float64), len(denominators)
+    return float(np.square(residuals).sum()) / float(denominators.sum()) ** 2 * n / max(n - 1, 1)
 
 
 def _wilson(value: float, n: float) -> tuple[float, float]:

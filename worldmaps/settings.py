@@ -89,6 +89,7 @@ LEAFLET_CONFIG = {
     "TILES": [],  # the page adds the optional tiles itself, behind a switch
     "MIN_ZOOM": 10,
     "MAX_ZOOM": 19,
+    "SCALE": None,  # the page adds one, clear of the credit
     "RESET_VIEW": False,
     "ATTRIBUTION_PREFIX": "",
 }

@@ -3,18 +3,28 @@
 from collections.abc import Callable
 from typing import Any
 
-from frontend.panels import reconstruction, validity
+from frontend.panels import criteria, interventions, probes, reconstruction, validity
+from tasks.artifacts import DamagedArtifactError
 from tasks.models import Run, Stage
 
+# In the page's order.
 PANELS: dict[str, Callable[[Stage], dict[str, Any]]] = {
     "reconstruction": reconstruction.context,
+    "criteria": criteria.context,
+    "probes": probes.context,
+    "interventions": interventions.context,
     "validity": validity.context,
 }
 
 
 def panels_of(run: Run) -> list[dict[str, Any]]:
-    return [
-        {"template": f"frontend/panels/{name}.html", "stage": stage} | PANELS[name](stage)
-        for name, stage in run.finished_stages().items()
-        if name in PANELS
-    ]
+    stages = run.finished_stages()
+    return [_panel(stages[name]) for name in PANELS if name in stages]
+
+
+def _panel(stage: Stage) -> dict[str, Any]:
+    try:
+        found = PANELS[stage.name](stage)
+    except DamagedArtifactError as error:
+        return {"template": "frontend/panels/damaged.html", "error": error}
+    return {"template": f"frontend/panels/{stage.name}.html", "stage": stage} | found

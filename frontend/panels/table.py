@@ -28,5 +28,7 @@ def metric_table(
             }
             for key, (label, meaning) in rows.items()
         ],
-        "missing": [why for name, why in summary["unmeasured"].items() if name in controls],
+        "missing": [
+            why for name, why in summary["unmeasured"].items() if name.split(".")[0] in controls
+        ],
     }

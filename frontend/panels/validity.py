@@ -1,29 +1,50 @@
 from typing import Any
 
+from frontend.charts import Line, line_chart
 from frontend.panels.table import metric_table
+from frontend.sentences import nouns_of
+from tasks import artifacts
 from tasks.models import Stage
 from worldmaps.metrics import share
 
-ROWS = {
-    "valid_sequences": ("Valid rides", "Every turn is legal, and it stops at its destination."),
-    "legal_moves": ("Legal turns", "Of its own turns and stops, up to each ride's first mistake."),
-    "legal_next": ("Legal top turns", "Along fresh true rides, its likeliest next token is legal."),
-}
 CONTROLS = {"oracle": "Oracle", "untrained": "Untrained twin"}
 OUTCOMES = {
     "valid": "Valid",
     "illegal_turn": "Takes an illegal turn",
+    "illegal_move": "Makes an illegal move",
     "wrong_destination": "Ends at the wrong place",
     "never_ends": "Never ends",
+    "unfinished": "Stops early",
     "malformed": "Malformed",
 }
+# Later moves are reached by so few sequences that their intervals would swamp the chart.
+LEAST_FOR_A_POINT = 100
 
 
 def context(stage: Stage) -> dict[str, Any]:
-    metrics = stage.summary["metrics"]
+    metrics, (sequence, move) = stage.summary["metrics"], nouns_of(stage.run.world)
+    rows = {
+        "valid_sequences": (f"Valid {sequence}s", f"Every {move} is legal, right to the end."),
+        "legal_moves": (f"Legal {move}s", f"Of its own, up to each {sequence}'s first mistake."),
+        "legal_next": (
+            f"Legal top {move}s",
+            f"Along fresh true {sequence}s, its likeliest next token is legal.",
+        ),
+    }
     outcomes = [
         {"key": key, "label": label, "count": total, "share": share(total, metrics[key]["n"])}
         for key, label in OUTCOMES.items()
+        if key in metrics
         for total in [metrics[key]["value"]]
     ]
-    return {"table": metric_table(stage, ROWS, CONTROLS), "outcomes": outcomes}
+    by_move, charts = artifacts.details(stage)["by_move"], []
+    for key in ("legal_next", "legal_moves"):
+        if points := by_move["source"].get(key):
+            enough = min(LEAST_FOR_A_POINT, max(point["n"] for point in points))
+            shown = max(place for place, point in enumerate(points, 1) if point["n"] >= enough)
+            lines = [
+                Line("This source", "model", points[:shown]),
+                Line("Oracle", "tokens", by_move["oracle"][key][:shown]),
+            ]
+            charts.append(line_chart(f"{rows[key][0]}, by {move} number", move.capitalize(), lines))
+    return {"table": metric_table(stage, rows, CONTROLS), "outcomes": outcomes, "charts": charts}

@@ -12,10 +12,11 @@ from frontend.access import managed_run, may_manage, visible_run
 from frontend.forms import RunForm
 from frontend.panels import panels_of
 from frontend.run_view import RunView
+from frontend.views import board_files, street_files
 from frontend.views.stored import stored_file
 from tasks import artifacts, transitions
 from tasks.heartbeat import live_workers
-from tasks.models import Stage
+from tasks.models import LIVE_QUEUE, Stage
 from tasks.runs import run_again, start_run
 from worldmaps.errors import WorldMapsError
 
@@ -39,7 +40,7 @@ def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "panels": panels_of(run),
         "may_manage": may_manage(request, run),
         "live": run.active,
-        "no_worker": run.active and not live_workers().exists(),
+        "no_worker": run.active and all(w.queues == [LIVE_QUEUE] for w in live_workers()),
         "tiles": {"url": settings.TILE_URL, "credit": settings.TILE_CREDIT},
     }
     return render(request, "frontend/run.html", context)
@@ -61,6 +62,13 @@ def again(request: HttpRequest, run_id: UUID) -> HttpResponse:
         context = {"heading": "This run cannot be repeated", "explanation": error}
         return render(request, "frontend/problem.html", context, status=409)
     return redirect("run", run.pk)
+
+
+@require_safe
+def thumbnail(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    boards = RunView(visible_run(request, run_id)).has_boards
+    view = board_files.thumbnail if boards else street_files.thumbnail
+    return view(request, run_id)
 
 
 @stored_file("sequences", content_type="text/plain; charset=utf-8")

@@ -1,9 +1,11 @@
 """Views whose answer is made from finished stages, and so never changes."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -24,7 +26,7 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
 
     def decorate(make: Maker) -> View:
         @require_safe
-        def view(request: HttpRequest, run_id: UUID, **parts: str) -> HttpResponse:
+        def view(request: HttpRequest, run_id: UUID, **parts: str | int) -> HttpResponse:
             run = visible_run(request, run_id)
             stages = run.finished_stages()
             if not stages.keys() >= set(needs):
@@ -47,6 +49,10 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
         return view
 
     return decorate
+
+
+def compact_json(**values: Any) -> bytes:
+    return json.dumps(values, separators=(",", ":")).encode()
 
 
 @cache

@@ -1,15 +1,13 @@
 """A street run's map: for the page, as a thumbnail, and as downloads."""
 
-import json
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 from django.http import Http404
 
 from frontend.run_view import RunView
 from frontend.thumbnails import street_thumbnail
-from frontend.views.stored import stored_file
+from frontend.views.stored import compact_json, stored_file
 from tasks import artifacts
 from tasks.models import Stage
 from worldmaps.analyses.reconstruction import LAYERS, InferredMap
@@ -26,7 +24,7 @@ BOTH = ("world", "reconstruction")
 def world_data(stages: Stages) -> bytes:
     truth = _truth(stages)
     names = truth.name_numbers[truth.streets[:, 0], truth.streets[:, 1]]
-    return _json(
+    return compact_json(
         ids=truth.ids.tolist(),
         points=truth.points.round(6).tolist(),
         streets=np.column_stack([truth.streets, names]).tolist(),
@@ -42,7 +40,7 @@ def layer_data(stages: Stages, layer: str) -> bytes:
     slots = false[:, 0], false[:, 1]
     shown, places = np.unique(inferred.needed_by[slots], return_inverse=True)
     used = inferred.is_true_street[truth.streets[:, 0], truth.streets[:, 1]]
-    return _json(
+    return compact_json(
         used=used.astype(int).tolist(),
         falseStreets=np.column_stack([false, places, inferred.needed_at[slots]]).tolist(),
         bends=false_street_curves(truth.points, false)[:, 1:3].round(5).tolist(),
@@ -79,6 +77,8 @@ def graphml(stages: Stages, layer: str) -> bytes:
 
 def _truth(stages: Stages) -> StreetMap:
     result = artifacts.load(stages["world"])
+    if "scenery" not in result.details:  # not a street world
+        raise Http404
     return StreetMap.unpack(result.details, result.arrays)
 
 
@@ -91,7 +91,3 @@ def _inferred(stages: Stages, layer: str) -> InferredMap:
 def _credit(truth: StreetMap, stages: Stages) -> str:
     source = RunView(stages["world"].run).source
     return ". ".join(filter(None, (truth.scenery.credit, source.credit if source else "")))
-
-
-def _json(**values: Any) -> bytes:
-    return json.dumps(values, separators=(",", ":")).encode()

@@ -67,10 +67,12 @@ class Supervisor:
 
     def start(self) -> None:
         self._start_broker()
-        worker = python("django", "worker", "--name", self._worker_name)
+        worker = python("django", "worker", "--queues=cpu,gpu", "--name", self._worker_name)
+        live = python("django", "worker", "--queues=live", "--name", f"live-{self._worker_name}")
         for service in (
             Service("web server", self._start_web_server),
             Service("worker", lambda: spawn(worker), lambda: self._release_worker(died=True)),
+            Service("live worker", lambda: spawn(live)),
         ):
             service.launch()
             self._services.append(service)

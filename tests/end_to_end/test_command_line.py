@@ -7,6 +7,7 @@ import sys
 import pytest
 from django.core.management import call_command
 
+import worldmaps
 from tests.harness.plugin import ROOT
 from tests.harness.server import MANAGE, wait_for
 
@@ -119,3 +120,12 @@ def test_heavy_imports_stay_where_they_belong(script, absent):
     loaded = set(subprocess.check_output(command, cwd=ROOT, text=True).split())
     assert "worldmaps.analyses.validity" in loaded
     assert not loaded & absent
+
+
+def test_the_command_itself_has_a_version_and_clear_errors(manage, monkeypatch):
+    assert manage("--version").stdout.strip() == worldmaps.__version__
+    typo = manage("analyse")
+    assert (typo.returncode, "no command called 'analyse'" in typo.stderr) == (2, True)
+    monkeypatch.setenv("WORLDMAPS_THREADS", "many")
+    wrong = subprocess.run([*MANAGE, "analyze", "oracle", *MIDTOWN], capture_output=True, text=True)
+    assert (wrong.returncode, wrong.stderr.count("\n")) == (2, 1)

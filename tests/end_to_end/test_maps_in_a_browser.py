@@ -199,6 +199,10 @@ class TestPublishedRidesOnManhattan:
             page.touchscreen.tap(*point)
             expect(page.locator("#inspector")).to_contain_text(f"line {street['ride']:,},")
             assert not overflows(page)
+            page.goto(f"{result}?view=40.758,-73.985,14")
+            ink(page)
+            page.locator("#true-map").tap()
+            expect(page.locator("#true-map .leaflet-tooltip")).to_contain_text("From ")
             page.goto("/")
             assert not overflows(page)
 

@@ -63,7 +63,7 @@ def test_a_killed_worker_is_restarted_and_the_run_finishes_once(tmp_path, redis,
         banner = server.start().process.log.read_text()
         assert ("a private Redis" if redis else "the filesystem") in banner
         run = caught_mid_stage(server)
-        server.children(" worker ")[0].kill()
+        server.children("cpu,gpu")[0].kill()
         assert_finished_once(server, run, undisturbed, lost=1)
         assert server.stop(signal.SIGTERM) == []
 
@@ -88,7 +88,7 @@ def test_with_no_supervisor_left_the_sweep_finds_the_dead_workers_stage(
     with Server(tmp_path, redis=False, WORLDMAPS_STALE_SECONDS="5", **own_redis) as server:
         assert ("REDIS_URL" in server.start().process.log.read_text()) == redis
         run = caught_mid_stage(server)
-        worker = server.children(" worker ")[0]
+        worker = server.children("cpu,gpu")[0]
         server.process.send_signal(signal.SIGSTOP)  # so that it cannot see the worker go
         worker.kill()
         assert server.stop(signal.SIGKILL) == []

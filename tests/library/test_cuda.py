@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import worldmaps
 from tests.library.test_training import TINY, after
 from worldmaps.randomness import Stream
 from worldmaps.sources.catalog import open_model
@@ -39,3 +40,21 @@ def test_training_resumes_and_learns_as_on_the_cpu(tmp_path, monkeypatch):
     assert on_gpu.cost.devices[0].startswith("cuda")
     expected = on_cpu.scores["legal_next"]["value"]
     assert on_gpu.scores["legal_next"]["value"] == pytest.approx(expected, abs=0.05)
+
+
+def test_probes_and_interventions_agree(monkeypatch):
+    settings = {
+        "probes": {"train_sequences": 150, "test_sequences": 50},
+        "interventions": {"cases": 200, "tuning_cases": 30},
+    }
+
+    def analysed():
+        return worldmaps.analyze("othello-gpt", "othello", only=["criteria"], settings=settings)
+
+    on_gpu = analysed()
+    monkeypatch.setenv("WORLDMAPS_DEVICE", "cpu")
+    on_cpu = analysed()
+    assert on_gpu["provenance"]["device"].startswith("cuda")
+    for name, key, margin in (("probes", "best_accuracy", 0.005), ("interventions", "error", 0.15)):
+        ours, theirs = (each["analyses"][name]["metrics"][key] for each in (on_gpu, on_cpu))
+        assert ours["value"] == pytest.approx(theirs["value"], abs=margin)

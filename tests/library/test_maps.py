@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.harness.cities import DIRECTIONS, haversine_miles, streets_of
-from worldmaps.datasets.manhattan import read_plain_pickle
+from worldmaps.datasets.plain_pickle import read_plain_pickle
 from worldmaps.errors import WorldMapsError
 from worldmaps.worlds.catalog import load_world
 

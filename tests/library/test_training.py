@@ -88,7 +88,7 @@ def test_a_bundled_model_is_what_its_card_says(name, card):
     model = open_model(name, load_world(card.recipe.world))
     assert (model.fingerprint, card.recipe) == (card.weights_sha256, RECIPES[name])
     assert (zoo.FOLDER / name / "CARD.md").read_text() == card.markdown()
-    scores = score_model(model, ValiditySettings(samples=100, true_sequences=50), seed=1)
+    scores = score_model(model, ValiditySettings(samples=100, true_sequences=50), seed=1).metrics
     assert scores["legal_next"]["value"] == pytest.approx(
         card.scores["legal_next"]["value"], abs=0.01
     )
@@ -99,7 +99,7 @@ def test_a_bundled_model_is_what_its_card_says(name, card):
 
 def test_the_midtown_model_meets_its_targets_on_held_out_pairs(midtown):
     settings = ValiditySettings(samples=1000, true_sequences=500)
-    scores = score_model(open_model("midtown-shortest", midtown), settings, seed=2)
+    scores = score_model(open_model("midtown-shortest", midtown), settings, seed=2).metrics
     assert scores["legal_next"]["low"] >= 0.99
     assert scores["valid_sequences"]["low"] >= 0.85
 

@@ -52,7 +52,9 @@ def test_a_model_that_never_says_end_loses_exactly_one_position_a_ride(midtown):
 
     rides = midtown.sample(np.arange(300), Stream(0, "test"), "shortest", "test", 103)
     positions = (rides.lengths - 2).sum()
-    assert legal_next(NeverEnds(midtown), rides)["value"] == pytest.approx(1 - 300 / positions)
+    assert legal_next(NeverEnds(midtown), rides).metrics["legal_next"]["value"] == pytest.approx(
+        1 - 300 / positions
+    )
 
 
 def test_a_result_does_not_depend_on_what_else_was_asked_for():

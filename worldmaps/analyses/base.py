@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from worldmaps.analyses.result import Result
 from worldmaps.progress import Progress
-from worldmaps.sources.base import Source
+from worldmaps.sources.base import Model, Source
 from worldmaps.worlds.base import World
 
 MOST_SEQUENCES = 200_000
@@ -23,6 +23,17 @@ class Settings(BaseModel):
     def samples_needed(self) -> int:
         """How many sequences a model must generate for this analysis."""
         return 0
+
+
+class PolicySettings(Settings):
+    policy: Literal["auto", "shortest", "noisy", "random", "tournament"] = Field(
+        "auto",
+        title="Kind of true sequence",
+        description="Auto takes the kind that the model was trained on, if known.",
+    )
+
+    def policy_for(self, model: Model) -> str:
+        return (model.policy or model.world.policies[0]) if self.policy == "auto" else self.policy
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -50,4 +61,5 @@ class Analysis:
     run: Callable[[Job[Any]], Result]
     inputs: tuple[str, ...] = ()
     uses_model: bool = False  # worth a GPU
+    needs_activations: bool = False
     world_kind: type = World  # the worlds that it suits are instances of this

@@ -6,8 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from worldmaps.analyses.base import Analysis, Settings
+from worldmaps.analyses.base import Analysis, PolicySettings, Settings
+from worldmaps.analyses.criteria import CRITERIA
 from worldmaps.analyses.inputs import SEQUENCES, WORLD, SequencesSettings
+from worldmaps.analyses.interventions import INTERVENTIONS
+from worldmaps.analyses.probes import PROBES
 from worldmaps.analyses.reconstruction import RECONSTRUCTION
 from worldmaps.analyses.validity import VALIDITY
 from worldmaps.errors import WorldMapsError
@@ -16,7 +19,10 @@ from worldmaps.worlds.base import World
 MOST_SEED = 2**31 - 1
 
 # In running order: an analysis comes after its inputs, and the picture comes first.
-ANALYSES = {analysis.name: analysis for analysis in (RECONSTRUCTION, VALIDITY)}
+ANALYSES = {
+    analysis.name: analysis
+    for analysis in (RECONSTRUCTION, PROBES, INTERVENTIONS, CRITERIA, VALIDITY)
+}
 STAGES = {WORLD.name: WORLD, SEQUENCES.name: SEQUENCES, **ANALYSES}
 
 Overrides = Mapping[str, Mapping[str, Any]]  # analysis, then setting, then value
@@ -28,22 +34,38 @@ class Step:
     settings: Settings
 
 
+def suitable_analyses(world_kind: type[World]) -> list[str]:
+    return [name for name, each in ANALYSES.items() if issubclass(world_kind, each.world_kind)]
+
+
+def default_settings(world_kind: type[World], name: str) -> dict[str, Any]:
+    return ANALYSES[name].settings().model_dump() | dict(world_kind.defaults.get(name, {}))
+
+
 def plan(
-    world_kind: type[World], only: Iterable[str] | None = None, overrides: Overrides | None = None
+    world_kind: type[World],
+    only: Iterable[str] | None = None,
+    overrides: Overrides | None = None,
+    has_activations: bool = True,
 ) -> list[Step]:
-    """The named analyses (by default all that suit the world), after all that they need."""
-    suitable = [name for name, each in ANALYSES.items() if issubclass(world_kind, each.world_kind)]
-    wanted, overrides = set(suitable if only is None else only), overrides or {}
-    choices = f"Choose from {', '.join(suitable)}."
+    """The named analyses (by default all that suit world and source), after all that they need."""
+    suitable, overrides = suitable_analyses(world_kind), overrides or {}
+    possible = [
+        name for name in suitable if has_activations or not ANALYSES[name].needs_activations
+    ]
+    wanted = set(possible if only is None else only)
+    choices = f"Choose from {', '.join(possible)}."
     if not wanted:
         raise WorldMapsError(f"No analysis was named. {choices}")
     for name in sorted((wanted | set(overrides)) - set(suitable)):
         raise WorldMapsError(f"There is no analysis called {name!r} for this world. {choices}")
+    for name in sorted(wanted - set(possible)):
+        raise WorldMapsError(f"{name} needs activations, and this source has none. {choices}")
     for analysis in reversed(STAGES.values()):
         if analysis.name in wanted:
             wanted.update(analysis.inputs)
 
-    settings = {name: _validated(ANALYSES[name], overrides.get(name, {})) for name in suitable}
+    settings = {name: _validated(world_kind, name, overrides.get(name, {})) for name in suitable}
     samples = max(settings[name].samples_needed for name in suitable if name in wanted)
     settings |= {WORLD.name: Settings(), SEQUENCES.name: SequencesSettings(samples=samples)}
     return [Step(analysis, settings[name]) for name, analysis in STAGES.items() if name in wanted]
@@ -54,13 +76,21 @@ def check_seed(seed: int) -> None:
         raise WorldMapsError(f"The seed is {seed}; it must be from 0 to {MOST_SEED:,}.")
 
 
-def _validated(analysis: Analysis, values: Mapping[str, Any]) -> Settings:
+def _validated(world_kind: type[World], name: str, values: Mapping[str, Any]) -> Settings:
+    analysis, policies = ANALYSES[name], ("auto", *world_kind.policies)
+    if (
+        issubclass(analysis.settings, PolicySettings)
+        and values.get("policy", "auto") not in policies
+    ):
+        raise WorldMapsError(
+            f"{name}.policy cannot be {values['policy']!r} here. Choose from {', '.join(policies)}."
+        )
     try:
-        return analysis.settings.model_validate(values)
+        return analysis.settings.model_validate(default_settings(world_kind, name) | dict(values))
     except ValidationError as error:
         first = error.errors()[0]
         key = f"{analysis.name}.{first['loc'][0]}"
         if first["type"] == "extra_forbidden":
-            known = ", ".join(analysis.settings.model_fields)
+            known = ", ".join(analysis.settings.model_fields) or "nothing: it has none"
             raise WorldMapsError(f"There is no setting {key}. Choose from {known}.") from error
         raise WorldMapsError(f"{key} cannot be {first['input']!r}. {first['msg']}.") from error

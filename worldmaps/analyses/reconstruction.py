@@ -96,7 +96,7 @@ class InferredMap:
 
     @classmethod
     def unpack(cls, result: Result, layer: str) -> "InferredMap":
-        return cls(**{field.name: result.arrays[f"{layer}/{field.name}"] for field in fields(cls)})
+        return cls(**result.group(layer))
 
 
 def usable(world: StreetWorld, rides: Sequences) -> Bools:

@@ -21,14 +21,21 @@ class Result:
     controls: dict[str, dict[str, Metric]] = field(default_factory=dict)
     unmeasured: dict[str, str] = field(default_factory=dict)  # a metric or control, and why
     notes: list[str] = field(default_factory=list)  # warnings for the reader
+    verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)  # larger JSON values
     arrays: dict[str, Array] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
         """The small part, which lists and tables need."""
-        return {
+        always = {
             name: getattr(self, name) for name in ("metrics", "controls", "unmeasured", "notes")
         }
+        return always | ({"verdicts": self.verdicts} if self.verdicts else {})
+
+    def group(self, folder: str) -> dict[str, Array]:
+        """The arrays named `folder/...`, by the rest of their names."""
+        prefix = f"{folder}/"
+        return {n.removeprefix(prefix): a for n, a in self.arrays.items() if n.startswith(prefix)}
 
     def to_bytes(self) -> bytes:
         """A safetensors file. Equal results give equal bytes, so a hash can name it."""

@@ -6,12 +6,12 @@
 (the next-token test of Vafa et al. 2024, arXiv 2406.03689).
 """
 
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
 
-from worldmaps.analyses.base import MOST_SEQUENCES, Analysis, Job, Settings
+from worldmaps.analyses.base import MOST_SEQUENCES, Analysis, Job, PolicySettings
 from worldmaps.analyses.inputs import sampling_stream, sequences_of
 from worldmaps.analyses.result import Result
 from worldmaps.metrics import Metric, count, pooled_share, share
@@ -20,11 +20,11 @@ from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences, batches
 from worldmaps.sources.base import Model
 from worldmaps.sources.oracle import Oracle
-from worldmaps.worlds.base import Outcome, Split, World
+from worldmaps.worlds.base import Outcome, World
 from worldmaps.worlds.replay import judge, trace
 
 
-class ValiditySettings(Settings):
+class ValiditySettings(PolicySettings):
     samples: int = Field(
         6400,
         ge=1,
@@ -39,53 +39,59 @@ class ValiditySettings(Settings):
         title="True sequences",
         description="Fresh ones, along which a model's top move is checked.",
     )
-    policy: Literal["auto", "shortest", "noisy", "random"] = Field(
-        "auto",
-        title="Kind of true sequence",
-        description="Auto takes the kind that the model was trained on, if known.",
-    )
 
     @property
     def samples_needed(self) -> int:
         return self.samples
 
 
-def judge_sequences(world: World, sequences: Sequences) -> dict[str, Metric]:
+@dataclass(frozen=True)
+class Scores:
+    metrics: dict[str, Metric]
+    by_move: dict[str, list[Metric]]  # the same shares at each move, from the first
+
+    def __or__(self, other: "Scores") -> "Scores":
+        return Scores(self.metrics | other.metrics, self.by_move | other.by_move)
+
+
+def judge_sequences(world: World, sequences: Sequences) -> Scores:
     verdicts = judge(world, sequences)
     totals = np.bincount(verdicts.outcomes, minlength=len(Outcome))
     metrics = {"valid_sequences": share(totals[Outcome.VALID], len(sequences))}
     if verdicts.tried_moves.any():
         metrics["legal_moves"] = pooled_share(verdicts.legal_moves, verdicts.tried_moves)
-    return metrics | {
-        name: count(totals[outcome], len(sequences))
-        for outcome, name in world.outcome_names.items()
-    }
+    for outcome, name in world.outcome_names.items():
+        metrics[name] = count(totals[outcome], len(sequences))
+    by_move = [
+        share((verdicts.legal_moves > made).sum(), (verdicts.tried_moves > made).sum())
+        for made in range(verdicts.tried_moves.max())
+    ]
+    return Scores(metrics, {"legal_moves": by_move})
 
 
-def legal_next(model: Model, truths: Sequences, progress: Progress = silent) -> Metric:
-    world = model.world
-    hits, trials = np.zeros((2, len(truths)), np.int64)
+def legal_next(model: Model, truths: Sequences, progress: Progress = silent) -> Scores:
+    world, truths = model.world, truths.trimmed()
+    right, asked = np.zeros((2, *truths.tokens.shape), bool)  # about the token in that place
     for batch in batches(len(truths), 256):
         progress(batch.start / len(truths), "Checking top moves")
-        tokens = truths[batch].trimmed().tokens
-        prefixes = Sequences(tokens[:, :-1])
-        states, asked = trace(world, prefixes)
-        asked &= tokens[:, 1:] >= 0
-        top = model.predict(prefixes).top[asked]
+        prefixes = Sequences(truths.tokens[batch, :-1])
+        states, known = trace(world, prefixes)
+        known &= truths.tokens[batch, 1:] >= 0
+        top = model.predict(prefixes).top[known]
         is_move = (top >= 0) & (top < len(world.moves))
-        right = np.zeros_like(asked)
-        right[asked] = is_move & world.legal(states[asked])[np.arange(len(top)), top * is_move]
-        hits[batch], trials[batch] = right.sum(axis=1), asked.sum(axis=1)
-    return pooled_share(hits, trials)
+        legal = world.legal(states[known])[np.arange(len(top)), top * is_move]
+        asked[batch, 1:], right[batch, 1:][known] = known, is_move & legal
+    by_move = [
+        share(right[:, place].sum(), asked[:, place].sum())
+        for place in range(world.header_length, asked.shape[1])
+    ]
+    overall = pooled_share(right.sum(axis=1), asked.sum(axis=1))
+    return Scores({"legal_next": overall}, {"legal_next": by_move})
 
 
-def true_sequences(
-    model: Model, settings: ValiditySettings, seed: int, split: Split = "test"
-) -> Sequences:
-    world = model.world
-    policy = (model.policy or world.policies[0]) if settings.policy == "auto" else settings.policy
-    numbers = np.arange(settings.true_sequences)
-    return world.sample(numbers, Stream(seed, "validity"), policy, split, model.max_length)
+def true_sequences(model: Model, settings: ValiditySettings, seed: int) -> Sequences:
+    numbers, stream = np.arange(settings.true_sequences), Stream(seed, "validity")
+    return model.world.sample(numbers, stream, settings.policy_for(model), "test", model.max_length)
 
 
 def score_model(
@@ -94,24 +100,22 @@ def score_model(
     seed: int,
     truths: Sequences | None = None,
     progress: Progress = silent,
-) -> dict[str, Metric]:
+) -> Scores:
     """The analysis in one call, for controls and cards."""
     truths = true_sequences(model, settings, seed) if truths is None else truths
     sampled = model.sample(settings.samples, sampling_stream(seed), part(progress, 0, 0.3))
-    top_moves = legal_next(model, truths, part(progress, 0.3, 1))
-    return {"legal_next": top_moves} | judge_sequences(model.world, sampled)
+    return legal_next(model, truths, part(progress, 0.3, 1)) | judge_sequences(model.world, sampled)
 
 
 def _run(job: Job[ValiditySettings]) -> Result:
     job.progress(0.0, "Judging sequences")
     settings, source, oracle = job.settings, job.open_source(), Oracle(job.world)
-    metrics = judge_sequences(job.world, sequences_of(job.inputs["sequences"], settings.samples))
-    unmeasured = {} if "legal_moves" in metrics else {"legal_moves": "No sequence is well formed."}
+    own = judge_sequences(job.world, sequences_of(job.inputs["sequences"], settings.samples))
+    unmeasured = {} if "legal_moves" in own.metrics else {"legal_moves": "None is well formed."}
     truths = true_sequences(source if isinstance(source, Model) else oracle, settings, job.seed)
     twin = None
     if isinstance(source, Model):
-        top_moves = legal_next(source, truths, part(job.progress, 0.05, 0.45))
-        metrics = {"legal_next": top_moves} | metrics
+        own = legal_next(source, truths, part(job.progress, 0.05, 0.45)) | own
         twin = source.untrained_twin(job.seed)
     else:
         unmeasured["legal_next"] = "It needs the model itself, and this source is only its output."
@@ -121,9 +125,18 @@ def _run(job: Job[ValiditySettings]) -> Result:
     if twin:
         progress = part(job.progress, 0.55, 1, "Control: the untrained twin")
         controls["untrained"] = score_model(twin, settings, job.seed, truths, progress)
+        if "legal_moves" not in controls["untrained"].metrics:
+            unmeasured["untrained.legal_moves"] = (
+                "The twin writes no well-formed sequence to judge."
+            )
     else:
         unmeasured["untrained"] = "This source has no weights, so it has no untrained twin."
-    return Result(metrics, controls, unmeasured)
+    return Result(
+        own.metrics,
+        {name: scores.metrics for name, scores in controls.items()},
+        unmeasured,
+        details={"by_move": {n: each.by_move for n, each in ({"source": own} | controls).items()}},
+    )
 
 
 VALIDITY = Analysis(

@@ -2,21 +2,20 @@
 
 import ast
 import csv
-import io
 import json
-import pickle
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
 from shapely.geometry import shape
 
 from worldmaps.datasets.downloads import fetch
-from worldmaps.errors import DownloadError, WorldMapsError
+from worldmaps.datasets.plain_pickle import read_plain_pickle
+from worldmaps.errors import DownloadError
 from worldmaps.progress import Progress, silent
 from worldmaps.worlds.streets.street_map import Polygon, Scenery, StreetMap
 
@@ -73,16 +72,6 @@ def manhattan_map(variant: str, progress: Progress = silent) -> StreetMap:
 def lower_manhattan_map(progress: Progress = silent) -> StreetMap:
     whole = manhattan_map("random", progress)
     return whole.largest_connected_part(whole.points[:, 0] < LOWER_MANHATTAN_LATITUDE)
-
-
-class _PlainUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise WorldMapsError(f"The pickle asks for {module}.{name}; only plain data is read.")
-
-
-def read_plain_pickle(path: Path) -> Any:
-    """Read containers, numbers and text. A pickle can run code only through `find_class`."""
-    return _PlainUnpickler(io.BytesIO(path.read_bytes())).load()
 
 
 def _read_coordinates() -> dict[int, tuple[float, float]]:

@@ -1,5 +1,6 @@
 """A report as plain text, and the wording of numbers that the pages share with it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from worldmaps.metrics import Metric
@@ -19,15 +20,28 @@ def percent(share: float) -> str:
     return f"{share:.{decimals}%}"
 
 
-def value_of(metric: Metric) -> str:
+def two_decimals(value: float) -> str:
+    return f"{value:.2f}"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}"
+
+
+def style_of(key: str) -> Callable[[float], str]:
+    """Metrics are shares, but for mean errors, and effects, which are differences of shares."""
+    return two_decimals if key.endswith("error") else points if key.endswith("effect") else percent
+
+
+def value_of(metric: Metric, key: str = "") -> str:
     if metric["value"] is None:
         return "not measured"
-    return f"{metric['value']:,}" if metric["low"] is None else percent(metric["value"])
+    return f"{metric['value']:,}" if metric["low"] is None else style_of(key)(metric["value"])
 
 
-def interval_of(metric: Metric) -> str:
+def interval_of(metric: Metric, key: str = "") -> str:
     low, high = metric["low"], metric["high"]
-    return "" if low is None or high is None else f"{percent(low)} to {percent(high)}"
+    return "" if low is None or high is None else " to ".join(map(style_of(key), (low, high)))
 
 
 def text_report(report: dict[str, Any]) -> str:
@@ -38,10 +52,10 @@ def text_report(report: dict[str, Any]) -> str:
         rows += [
             [
                 f"  {key}",
-                value_of(metric),
-                interval_of(metric),
+                value_of(metric, key),
+                interval_of(metric, key),
                 f"{metric['n']:,}",
-                *(value_of(each[key]) if key in each else "" for each in controls.values()),
+                *(_control(each.get(key), key, metric["n"]) for each in controls.values()),
             ]
             for key, metric in analysis["metrics"].items()
         ]
@@ -51,4 +65,12 @@ def text_report(report: dict[str, Any]) -> str:
             padded = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
             lines.append("  ".join([label.ljust(widths[0]), *padded]).rstrip())
         lines += [f"  {key}: not measured. {why}" for key, why in analysis["unmeasured"].items()]
+        verdicts = analysis.get("verdicts", {}).items()
+        lines += [f"  {key}: {each['verdict']}. {each['sentence']}" for key, each in verdicts]
     return "\n".join(lines)
+
+
+def _control(metric: Metric | None, key: str, n: int) -> str:
+    if metric is None:
+        return ""
+    return value_of(metric, key) + ("" if metric["n"] == n else f" (n {metric['n']:,})")

@@ -1,1 +1,1 @@
-"""Neural networks. This package and `training` are the only ones that import torch."""
+"""Neural networks. Everything here but `shape` needs torch."""

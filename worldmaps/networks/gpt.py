@@ -1,12 +1,23 @@
 """A pre-norm GPT with learned positions and a key-value cache."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from worldmaps.networks.shape import GPTShape
+
+# Mixes values for queries, given the new keys and values; all are [B, heads, T, head width].
+Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
+# Is shown the stream [B, T, width] after each block, counted from 0, and returns the one to use.
+Hook = Callable[[int, Tensor], Tensor]
+
+
+def causal_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    return functional.scaled_dot_product_attention(query, key, value, is_causal=True)
 
 
 class Cache:
@@ -18,10 +29,33 @@ class Cache:
         self.length = 0
 
     def keep(self, rows: Tensor) -> None:
-        """Drop every other row, copying only the positions that are in use."""
+        """Drop the rows not listed, copying only the positions that are in use."""
         kept = self.slots[:, :, rows, :, : self.length]
         self.slots = self.slots[:, :, : len(rows)]
         self.slots[..., : self.length, :] = kept
+
+    def extend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """Attention for new positions, which are stored."""
+        start, end = self.length, self.length + query.shape[2]
+        self.slots[layer, 0, :, :, start:end], self.slots[layer, 1, :, :, start:end] = key, value
+        keys, values = self.slots[layer, :, :, :, :end]
+        mask = None
+        if start and end - start > 1:
+            mask = torch.ones(end - start, end, dtype=torch.bool, device=query.device).tril(start)
+        return functional.scaled_dot_product_attention(
+            query, keys, values, mask, is_causal=not start
+        )
+
+    def revisit(
+        self, layer: int, rows: Tensor, positions: Tensor, query: Tensor, key: Tensor, value: Tensor
+    ) -> Tensor:
+        """Attention for one earlier position of each of `rows`, leaving the cache as it is."""
+        stored = self.slots[layer, :, :, :, : self.length]
+        keys, values = stored.index_select(1, rows)
+        everyone = torch.arange(len(rows), device=rows.device)
+        keys[everyone, :, positions], values[everyone, :, positions] = key[:, :, 0], value[:, :, 0]
+        mask = torch.arange(self.length, device=rows.device) <= positions[:, None, None, None]
+        return functional.scaled_dot_product_attention(query, keys, values, mask)
 
 
 class Block(nn.Module):
@@ -35,27 +69,14 @@ class Block(nn.Module):
         self.mlp_in = nn.Linear(shape.width, 4 * shape.width)
         self.mlp_out = nn.Linear(4 * shape.width, shape.width)
 
-    def forward(self, stream: Tensor, slots: Tensor | None, start: int) -> Tensor:
-        stream = stream + self._attend(self.attention_norm(stream), slots, start)
-        update: Tensor = self.mlp_out(functional.gelu(self.mlp_in(self.mlp_norm(stream))))
-        return stream + update
-
-    def _attend(self, stream: Tensor, slots: Tensor | None, start: int) -> Tensor:
+    def forward(self, stream: Tensor, attention: Attention) -> Tensor:
         batch, length, width = stream.shape
-        packed = self.attention_in(stream).view(batch, length, 3, self.heads, width // self.heads)
-        query, key, value = (part.transpose(1, 2) for part in packed.unbind(2))  # [B, H, T, D]
-        mask = None
-        if slots is not None:
-            end = start + length
-            slots[0, :, :, start:end], slots[1, :, :, start:end] = key, value
-            key, value = slots[:, :, :, :end]
-            if start and length > 1:
-                mask = torch.ones(length, end, dtype=torch.bool, device=stream.device).tril(start)
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, attn_mask=mask, is_causal=start == 0
-        )
-        update: Tensor = self.attention_out(mixed.transpose(1, 2).reshape(batch, length, width))
-        return update
+        packed = self.attention_in(self.attention_norm(stream))
+        packed = packed.view(batch, length, 3, self.heads, width // self.heads)
+        mixed = attention(*(part.transpose(1, 2) for part in packed.unbind(2)))  # [B, H, T, D]
+        stream = stream + self.attention_out(mixed.transpose(1, 2).reshape(batch, length, width))
+        update = self.mlp_out(functional.gelu(self.mlp_in(self.mlp_norm(stream))))
+        return torch.add(stream, update)
 
 
 class GPT(nn.Module):
@@ -82,7 +103,9 @@ class GPT(nn.Module):
                 nn.init.zeros_(parameter)
         return network
 
-    def forward(self, tokens: Tensor, cache: Cache | None = None) -> Tensor:
+    def forward(
+        self, tokens: Tensor, cache: Cache | None = None, hook: Hook | None = None
+    ) -> Tensor:
         """Logits [B, T, vocabulary] for tokens [B, T], which follow those in the cache."""
         start = cache.length if cache else 0
         end = start + tokens.shape[1]
@@ -90,8 +113,21 @@ class GPT(nn.Module):
             raise ValueError(f"{end} tokens do not fit a context of {self.shape.context}")
         stream = self.token_embedding(tokens) + self.position_embedding.weight[start:end]
         for layer, block in enumerate(self.blocks):
-            stream = block(stream, cache.slots[layer] if cache else None, start)
+            stream = block(stream, partial(cache.extend, layer) if cache else causal_attention)
+            stream = hook(layer, stream) if hook else stream
         if cache:
             cache.length = end
+        return self._logits(stream)
+
+    def revisit(
+        self, tokens: Tensor, positions: Tensor, cache: Cache, rows: Tensor, hook: Hook
+    ) -> Tensor:
+        """Logits [B, vocabulary] for tokens [B] at positions [B] of the cache's rows [B]."""
+        stream = (self.token_embedding(tokens) + self.position_embedding(positions))[:, None]
+        for layer, block in enumerate(self.blocks):
+            stream = hook(layer, block(stream, partial(cache.revisit, layer, rows, positions)))
+        return self._logits(stream[:, 0])
+
+    def _logits(self, stream: Tensor) -> Tensor:
         head = self.token_embedding if self.head is None else self.head
         return functional.linear(self.final_norm(stream), head.weight)

@@ -10,11 +10,13 @@ from worldmaps.progress import Progress, silent
 from worldmaps.randomness import Stream
 from worldmaps.sequences import PADDING, Sequences, batches
 from worldmaps.worlds.base import Split, World
+from worldmaps.worlds.replay import cut_at_finish
 
 
 class Source:
     fingerprint: str  # the hash of its weights or its file
     device: str = "cpu"
+    has_activations: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,4 +59,6 @@ class Model(Source, ABC):
         for batch in batches(count, self.batch_size):
             progress(batch.start / count, f"Sampled {batch.start:,} of {count:,}")
             tokens[batch] = self.complete(prompts[batch], numbers[batch], stream.child("moves"))
+            if self.world.end_move is None:
+                tokens[batch] = cut_at_finish(self.world, Sequences(tokens[batch]))
         return Sequences(tokens).trimmed()

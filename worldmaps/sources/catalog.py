@@ -29,6 +29,7 @@ class SourceEntry:
     worlds: tuple[str, ...]  # those that it suits, its own first
     credit: str = ""
     credit_url: str = ""
+    has_activations: bool = False
     download: str = ""  # the pinned file of published sequences
 
     def check_world(self, world: str) -> None:
@@ -78,7 +79,14 @@ _PUBLISHED = (
 def named_sources() -> dict[str, SourceEntry]:
     cards = zoo.bundled_cards()
     bundled = [
-        SourceEntry(name, card.recipe.title, card.summary, "bundled", (card.recipe.world,))
+        SourceEntry(
+            name,
+            card.recipe.title,
+            card.summary,
+            "bundled",
+            (card.recipe.world,),
+            has_activations=True,
+        )
         for name, card in cards.items()
     ]
     oracle = SourceEntry(
@@ -95,6 +103,7 @@ def named_sources() -> dict[str, SourceEntry]:
             "The same network with fresh random weights.",
             "control",
             entry.worlds,
+            has_activations=True,
         )
         for entry in bundled
     ]

@@ -13,7 +13,7 @@ from worldmaps.worlds.replay import trace
 
 
 class Oracle(Model):
-    """Accepts exactly the legal moves, and always makes its likeliest one."""
+    """Accepts exactly the legal moves."""
 
     batch_size = 512
     context = sys.maxsize
@@ -39,6 +39,11 @@ class Oracle(Model):
         for position in range(prompts.shape[1], self.max_length):
             going = self.world.legal(states).any(axis=1)
             rows, states = rows[going], states[going]
-            tokens[rows, position] = probabilities(states).argmax(axis=1)
+            chances = probabilities(states)
+            if self.world.greedy_oracle:
+                tokens[rows, position] = chances.argmax(axis=1)
+            else:
+                totals, draws = chances.cumsum(axis=1), stream.uniform(numbers[rows], position)
+                tokens[rows, position] = (totals > draws[:, None] * totals[:, -1:]).argmax(axis=1)
             states = self.world.step(states, tokens[rows, position])
         return tokens

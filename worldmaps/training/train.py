@@ -57,7 +57,7 @@ def train(
         weights_sha256=model.fingerprint,
         world_fingerprint=world.fingerprint,
         cost=cost,
-        scores=score_model(model, ValiditySettings(), seed=0),
+        scores=score_model(model, ValiditySettings(), seed=0).metrics,
     )
     card.write(folder)
     return card

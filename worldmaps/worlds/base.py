@@ -28,12 +28,16 @@ class World(ABC):
     """
 
     moves: ClassVar[tuple[str, ...]]
+    nouns: ClassVar[tuple[str, str]]  # what people call a sequence, and a move
     header_length: ClassVar[int]
     prompt_length: ClassVar[int]  # tokens that a model is given before it writes the rest
     end_move: ClassVar[int | None]  # the move by which a model declares that it has finished
     policies: ClassVar[tuple[str, ...]]  # ways to generate true sequences; the first is the default
     outcome_names: ClassVar[Mapping[Outcome, str]]
     max_length: ClassVar[int]  # tokens in a generated sequence, unless a model allows fewer
+    greedy_oracle: ClassVar[bool]  # the oracle makes its likeliest move, and does not sample
+    # Settings, by analysis, that suit this world better than their usual defaults.
+    defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
     name: str
     tokens: tuple[str, ...]
@@ -64,7 +68,10 @@ class World(ABC):
     def sample(
         self, numbers: Ints, stream: Stream, policy: str, split: Split, max_length: int
     ) -> Sequences:
-        """Valid sequences, one for each number. A sequence depends on its number alone."""
+        """Valid sequences, one for each number, unless a recorded kind runs out.
+
+        A sequence depends on its number and the stream alone.
+        """
 
     @abstractmethod
     def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from worldmaps.datasets.manhattan import lower_manhattan_map, manhattan_map
+from worldmaps.datasets.othello import intervention_benchmark, tournament_games
 from worldmaps.errors import WorldMapsError
 from worldmaps.progress import Progress, silent
 from worldmaps.worlds.base import World
+from worldmaps.worlds.othello.world import Othello
 from worldmaps.worlds.streets.midtown import midtown_map
 from worldmaps.worlds.streets.street_map import StreetMap
 from worldmaps.worlds.streets.world import StreetWorld
@@ -63,6 +65,14 @@ WORLDS = {
             "Manhattan (shortest-path edition)",
             "The slightly different map of the published shortest-path rides.",
             partial(manhattan_map, "shortest"),
+        ),
+        WorldEntry(
+            "othello",
+            "Othello",
+            "The 8 by 8 board game, seen only as the list of squares played.",
+            Othello,
+            lambda _progress: Othello(tournament_games, intervention_benchmark),
+            downloaded=False,
         ),
     )
 }

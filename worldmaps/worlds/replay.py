@@ -68,8 +68,16 @@ def trace(world: World, sequences: Sequences) -> tuple[Array, Bools]:
     rows = np.arange(len(tokens))
     for position in range(world.header_length, tokens.shape[1]):
         moves = tokens[rows, position]
-        allowed = (moves >= 0) & world.legal(current)[np.arange(len(rows)), moves]
+        is_move = (moves >= 0) & (moves < len(world.moves))
+        allowed = is_move & world.legal(current)[np.arange(len(rows)), moves * is_move]
         rows, current = rows[allowed], world.step(current[allowed], moves[allowed])
         states[rows, position] = current
         known[rows, position] = True
     return states, known
+
+
+def cut_at_finish(world: World, sequences: Sequences) -> Ints:
+    """With no move that says "end", a model cannot stop, so the world stops it."""
+    states, over = trace(world, sequences)
+    over[over] = world.finished(states[over])
+    return np.where(over.cumsum(axis=1) > over, PADDING, sequences.tokens)

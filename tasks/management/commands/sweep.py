@@ -10,5 +10,6 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         base.require_database()
         stop, sweep = base.stop_requested(), Sweeper()
+        self.stderr.write("Watching for stages that have lost their worker. Ctrl-C stops.")
         while not stop.wait(SWEEP_SECONDS):
             sweep()

@@ -27,10 +27,12 @@ class StreetWorld(World):
     """A state is where the taxi is, where it is going, and whether it has said `end`."""
 
     moves = (*DIRECTIONS, "end")
+    nouns = ("ride", "turn")
     header_length = 2
     prompt_length = 2
     end_move = END
     policies = ("shortest", "noisy", "random")
+    greedy_oracle = True  # so that it always arrives
     max_length = 100 + FRAME
     outcome_names: ClassVar[Mapping[Outcome, str]] = {
         Outcome.VALID: "valid",

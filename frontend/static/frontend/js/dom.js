@@ -16,12 +16,18 @@ export async function fetchJson(url) {
 }
 
 // Change part of the address without adding to the history. A null value removes its key.
+const latest = {};
 export function remember(values) {
+  Object.assign(latest, values);
   const url = new URL(location.href);
-  for (const [key, value] of Object.entries(values)) {
+  for (const [key, value] of Object.entries(latest)) {
     if (value === null) url.searchParams.delete(key);
     else url.searchParams.set(key, value);
   }
   url.search = url.search.replaceAll("%2C", ",");
-  history.replaceState(null, "", url);
+  try {
+    history.replaceState(null, "", url);
+  } catch {
+    setTimeout(() => remember(latest), 2000); // Safari refuses rapid changes, as from a slider
+  }
 }

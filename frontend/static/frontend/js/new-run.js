@@ -1,8 +1,27 @@
-// Offer only the worlds that suit the chosen source.
+// Offer only the worlds, analyses and settings that suit the chosen source.
 
 const form = document.getElementById("new-run");
+const offers = JSON.parse(document.getElementById("offers").textContent);
 const chosen = (name) => form.querySelector(`[name=${name}]:checked`);
 const titleOf = (input) => input.closest("label").querySelector("strong").textContent;
+let defaults = offers[chosen("world")?.value]?.defaults ?? {};
+
+function fitToWorld(offer, hasActivations) {
+  for (const group of form.querySelectorAll(".analysis")) {
+    const { analysis, needsActivations } = group.dataset;
+    const suits = offer.analyses.includes(analysis) && (hasActivations || needsActivations === undefined);
+    group.hidden = group.disabled = !suits;
+  }
+  for (const [name, value] of Object.entries(offer.defaults)) {
+    const field = form.elements[name];
+    if (field.value === String(defaults[name])) field.value = value; // keep what was typed
+  }
+  defaults = { ...defaults, ...offer.defaults };
+  for (const option of form.querySelectorAll("[name$=-policy] option:not([value=auto])")) {
+    option.hidden = option.disabled = !offer.policies.includes(option.value);
+    if (option.selected && option.disabled) option.parentElement.value = "auto";
+  }
+}
 
 function update() {
   const source = chosen("source");
@@ -10,6 +29,7 @@ function update() {
   const suitable = source.dataset.worlds.split(" ");
   for (const world of form.elements.world) world.disabled = !suitable.includes(world.value);
   if (!suitable.includes(chosen("world")?.value)) form.elements.world.value = suitable[0];
+  fitToWorld(offers[chosen("world").value], "activations" in source.dataset);
   form.elements.chosen.value = `${titleOf(source)} · ${titleOf(chosen("world"))}`;
 }
 

@@ -71,6 +71,8 @@ export class InferredCity {
       const curve = bezier(city.corners[origin], ...bends[i].map(project), city.corners[target]);
       return { kind: "false", origin, direction, target, ride: rides[ride], turn, ...shape(curve) };
     });
+    // In the order in which they were added: the early ones owe least to other false streets.
+    this.falseStreets.sort((a, b) => a.ride.number - b.ride.number || a.turn - b.turn);
     this.streets = [...real, ...this.falseStreets];
     this.slots = bySlot(this.streets); // a false street displaces the true one in its slot
   }

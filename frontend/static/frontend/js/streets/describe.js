@@ -33,7 +33,7 @@ function onTheTrueMap(city, ride) {
   if (real.length < ride.turns.length) return `On the true map, its turn ${real.length + 1} is illegal.`;
   const stop = real.at(-1).target;
   if (stop !== ride.ends[1]) return `On the true map, it ends at ${city.cornerName(stop)} instead.`;
-  return "On the true map it is valid: the streets of earlier rides had left no room for it.";
+  return "This ride is valid on the true map, but false streets from earlier rides had taken its way.";
 }
 
 export function details(city, street, path, numberedBy) {

@@ -69,9 +69,10 @@ function choose(street) {
   panes.right.highlight(street && { street, path, ends });
   inspector.hidden = !street;
   if (street) {
-    const close = element("button", "link", "Close");
-    close.addEventListener("click", () => choose(null));
-    inspector.replaceChildren(...details(city, street, path, numberedBy()), close);
+    const link = (text, onclick) => Object.assign(element("button", "link", text), { onclick });
+    const next = street.ride ? [link("Next", showNextFalseStreet)] : [];
+    const links = element("nav", "", ...next, link("Close", () => choose(null)));
+    inspector.replaceChildren(links, ...details(city, street, path, numberedBy()));
   }
   remember({ street: street && `${city.key(street)}${street.ride ? "-false" : ""}` });
 }

@@ -41,8 +41,16 @@ export class Pane {
     this.map.on("mousemove", ({ latlng, originalEvent }) => {
       if (!originalEvent.buttons) this.hover(this.streetAt(latlng), latlng, describe);
     });
-    this.map.on("mouseout movestart", () => this.hover(null));
-    this.map.on("click", ({ latlng }) => choose(this.streetAt(latlng)));
+    this.map.on("movestart", () => this.hover(null));
+    this.map.getContainer().addEventListener("pointerleave", ({ pointerType }) => {
+      if (pointerType === "mouse") this.hover(null);
+    });
+    this.map.on("click", ({ latlng }) => {
+      const street = this.streetAt(latlng);
+      choose(street);
+      this.hover(street?.ride ? null : street, latlng, describe); // a finger never hovers
+    });
+    L.control.scale({ position: "topright", imperial: false }).addTo(this.map);
   }
 
   // Cover the map with a message, or with null uncover it.

@@ -1,0 +1,91 @@
+"""Line charts, laid out here and drawn by `chart.html` as SVG."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from worldmaps.exports.text_report import interval_of, value_of
+from worldmaps.metrics import Metric
+
+LEFT, RIGHT, TOP, BOTTOM = 46, 322, 10, 196
+LABEL_GAP = 13
+MOST_DOTS = 16
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    style: str  # a class in charts.css
+    points: Sequence[Metric]  # at x = 1, 2, ...
+
+
+def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
+    """Shares against a count. The first line is the subject, and gets its 95% band."""
+    measured = [_measured(line) for line in lines]
+    width = max(2, *(len(line.points) for line in lines))
+    values = [point["value"] for points in measured for point in points.values()]
+    values += [point["low"] for point in measured[0].values()]
+    step, floor = _scale(min(values, default=0))
+
+    def x(place: int) -> float:
+        return round(LEFT + (RIGHT - LEFT) * (place - 1) / (width - 1), 1)
+
+    def y(share: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * (share - floor) / (1 - floor), 1)
+
+    def path(points: Mapping[int, Any], key: str) -> list[str]:
+        return [f"{x(place)},{y(point[key])}" for place, point in points.items()]
+
+    drawn = [(line, points) for line, points in zip(lines, measured, strict=True) if points]
+    ends = _spread([y(points[max(points)]["value"]) for _, points in drawn])
+    every = 1 if width <= 12 else 5 if width <= 30 else 10 if width <= 70 else 20
+    ticks = [1 - step * n for n in range(round((1 - floor) / step) + 1)]
+    return {
+        "title": title,
+        "axis": axis,
+        "band": " ".join(path(measured[0], "high") + path(measured[0], "low")[::-1]),
+        "lines": [
+            {
+                "label": line.label,
+                "style": line.style,
+                "path": " ".join(path(points, "value")),
+                "end": end,
+            }
+            for (line, points), end in zip(drawn, ends, strict=True)
+        ][::-1],
+        "dots": [
+            {
+                "x": x(place),
+                "y": y(p["value"]),
+                "tip": f"{axis} {place}: {value_of(p)} ({interval_of(p)})",
+            }
+            for place, p in measured[0].items()
+        ],
+        "radius": 3 if width <= MOST_DOTS else 1.5,
+        "x_ticks": [(x(n), n) for n in range(1, width + 1) if n == 1 or n % every == 0],
+        "y_ticks": [(y(tick), f"{round(100 * tick, 2):g}%") for tick in ticks],
+    }
+
+
+def _measured(line: Line) -> dict[int, Any]:
+    return {x: point for x, point in enumerate(line.points, 1) if point["value"] is not None}
+
+
+def _scale(lowest: float) -> tuple[float, float]:
+    """A round step, and the floor that at most five of them reach from 100%."""
+    steps = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+    step = next(each for each in steps if 5 * each >= 1 - lowest - 1e-9)
+    return step, 1 - step * max(1, math.ceil((1 - lowest) / step - 1e-9))
+
+
+def _spread(heights: list[float]) -> list[float]:
+    """Move labels down, then back up from the bottom edge, until none overlaps."""
+    order = sorted(range(len(heights)), key=heights.__getitem__)
+    placed, limit = heights.copy(), -math.inf
+    for index in order:
+        placed[index] = limit = max(placed[index], limit + LABEL_GAP)
+    limit = BOTTOM + LABEL_GAP
+    for index in reversed(order):
+        placed[index] = limit = min(placed[index], limit - LABEL_GAP)
+    return placed

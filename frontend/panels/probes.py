@@ -1,0 +1,101 @@
+from typing import Any
+
+import numpy as np
+
+from frontend.charts import Line, line_chart
+from frontend.panels.table import metric_table
+from tasks import artifacts
+from tasks.models import Stage
+from worldmaps.exports.text_report import percent
+
+ROWS = {
+    "best_accuracy": ("Squares", "Read rightly as mine, yours or empty."),
+    "changed_accuracy": ("Flipped discs", "The real test: who played there does not give these."),
+    "board_accuracy": ("Whole boards", "All 64 squares right at once."),
+}
+CONTROLS = {
+    "tokens": "Moves alone",
+    "untrained": "Untrained twin",
+    "log_output": "Output alone",
+    "commonest": "Commonest",
+}
+READINGS = {"mine_yours": "mine or yours", "black_white": "black or white"}
+KINDS = {"linear": "Linear", "nonlinear": "One hidden layer"}
+
+
+def context(stage: Stage) -> dict[str, Any]:
+    details = artifacts.details(stage)
+    main = details["probes"][0]
+    by_move = [
+        Line(label, name, main["by_move"][name])
+        for name, label in (
+            ("model", "Model"),
+            ("tokens", "Moves alone"),
+            ("untrained", "Untrained"),
+        )
+    ]
+    return {
+        "details": details,
+        "table": metric_table(stage, ROWS, CONTROLS),
+        "layer_charts": [_by_layer(probe) for probe in details["probes"]],
+        "move_chart": line_chart("By move number", "Move", by_move),
+        "heat": _heat_map(main["by_cell"]),
+        "directions": _mesh(details["directions"]),
+        "every_probe": [
+            {"title": _title(probe), "layer": number, "best": number == probe["best_layer"]}
+            | scores
+            for probe in details["probes"]
+            for number, scores in enumerate(probe["layers"], start=1)
+        ],
+    }
+
+
+def _title(probe: dict[str, Any]) -> str:
+    return f"{KINDS[probe['kind']]}, {READINGS[probe['reading']]}"
+
+
+def _by_layer(probe: dict[str, Any]) -> dict[str, Any]:
+    def level(label: str, name: str) -> Line:
+        return Line(
+            label, name, [probe["baselines"][name]["square"]] * max(2, len(probe["layers"]))
+        )
+
+    lines = [
+        Line("Model", "model", [scores["square"] for scores in probe["layers"]]),
+        Line("Untrained", "untrained", [scores["square"] for scores in probe["untrained_layers"]]),
+        level("Moves alone", "tokens"),
+        level("Output alone", "log_output"),
+        level("Commonest", "commonest"),
+    ]
+    return line_chart(_title(probe), "Layer", lines)
+
+
+def _heat_map(accuracies: list[float]) -> list[dict[str, Any]]:
+    errors = 1 - np.array(accuracies)
+    return [
+        {
+            "name": f"{'abcdefgh'[square % 8]}{square // 8 + 1}",
+            "label": f"{100 * error:.{int(errors.max() < 0.1)}f}",
+            "exact": percent(error),
+            "heat": 0.7 * error / max(errors.max(), 1e-9),
+        }
+        for square, error in enumerate(errors.tolist())
+    ]
+
+
+def _mesh(directions: dict[str, Any]) -> dict[str, Any]:
+    """Each square at its direction's place, joined to the squares beside it on the board."""
+    places = np.array(directions["places"])
+    places -= (places.max(axis=0) + places.min(axis=0)) / 2
+    places = (150 + 136 * places / max(np.abs(places).max(), 1e-9)).round(1).tolist()
+    pairs = [(a, b) for a in range(64) for b in (a + 1, a + 8) if b < 64 and (b == a + 8 or b % 8)]
+    return {
+        "explained": percent(directions["explained"]),
+        "links": "".join(
+            f"M{places[a][0]} {places[a][1]} {places[b][0]} {places[b][1]}" for a, b in pairs
+        ),
+        "points": [
+            {"x": x, "y": y, "name": f"{'abcdefgh'[square % 8]}{square // 8 + 1}"}
+            for square, (x, y) in enumerate(places)
+        ],
+    }

@@ -1,0 +1,37 @@
+// Put a question to the run's model, through the live queue.
+
+const GIVE_UP_MILLISECONDS = 60_000;
+const ANSWERS_KEPT = 200;
+const answers = new Map();
+
+async function reply(response) {
+  const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
+  if (body.error) throw new Error(body.error);
+  return body;
+}
+
+async function fetchAnswer(url, body) {
+  const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
+  const { poll } = await reply(await fetch(url, { method: "POST", headers, body }));
+  const began = performance.now();
+  for (let waited = 0; waited < GIVE_UP_MILLISECONDS; waited = performance.now() - began) {
+    // Quickly while a warm model would answer, then ever more gently.
+    await new Promise((resolve) => setTimeout(resolve, Math.min(500, 20 + waited / 10)));
+    const { answer } = await reply(await fetch(poll));
+    if (answer) return answer;
+  }
+  throw new Error("The model did not answer within a minute. Is a worker serving the live queue?");
+}
+
+export function ask(url, question) {
+  const body = JSON.stringify(question);
+  if (!answers.has(body)) {
+    if (answers.size >= ANSWERS_KEPT) answers.delete(answers.keys().next().value);
+    const answer = fetchAnswer(url, body).catch((error) => {
+      answers.delete(body);
+      throw error instanceof TypeError ? new Error("The server could not be reached.") : error;
+    });
+    answers.set(body, answer);
+  }
+  return answers.get(body);
+}

@@ -1,0 +1,79 @@
+"""An Othello run's boards: for the page, as a thumbnail, and the probes as a download."""
+
+import json
+
+import numpy as np
+from django.http import Http404
+from django.template.loader import render_to_string
+from safetensors.numpy import save
+
+from frontend.views.stored import compact_json, stored_file
+from tasks import artifacts
+from tasks.models import Stage
+from worldmaps.exports.followed import as_json
+
+Stages = dict[str, Stage]
+BOTH = ("world", "probes")
+FIRST_VIEW = 24  # the move that the page and the thumbnail open on
+
+
+@stored_file(*BOTH, content_type="application/json")
+def overview(stages: Stages) -> bytes:
+    probes = artifacts.load(stages["probes"])
+    shown = probes.group("shown")
+    passes = (shown["mover"] == shown["next"])[:, :-1] & (shown["tokens"][:, 1:] >= 0)
+    return compact_json(
+        **artifacts.details(stages["world"]),
+        layers=shown["classes"].shape[2],
+        bestLayer=probes.details["best_layer"],
+        firstView=FIRST_VIEW,
+        firstPass=[int(row.argmax()) + 1 if row.any() else None for row in passes],
+        worst=probes.details["worst_positions"],
+    )
+
+
+@stored_file(*BOTH, content_type="application/json")
+def game(stages: Stages, number: int) -> bytes:
+    shown = artifacts.load(stages["probes"]).group("shown")
+    if not 1 <= number <= len(shown["tokens"]):
+        raise Http404
+    return compact_json(**as_json({name: each[number - 1] for name, each in shown.items()}))
+
+
+@stored_file(*BOTH, content_type="application/octet-stream", download=True)
+def probe_weights(stages: Stages) -> bytes:
+    probes, world = artifacts.load(stages["probes"]), artifacts.details(stages["world"])
+    header = {
+        "format": 1,
+        "source_hash": stages["probes"].source_hash,
+        "best_layer": probes.details["best_layer"],
+        "readings": world["readings"],
+        "cells": world["cells"],
+    }
+    return bytes(save(probes.group("weights"), {"worldmaps": json.dumps(header)}))
+
+
+@stored_file(*BOTH, content_type="image/svg+xml")
+def thumbnail(stages: Stages) -> bytes:
+    probes, world = artifacts.load(stages["probes"]), artifacts.details(stages["world"])
+    shown = {name: each[0] for name, each in probes.group("shown").items()}
+    at = min(FIRST_VIEW, (shown["tokens"] >= 0).sum(), len(shown["classes"])) - 1
+    truth, mine = shown["black_white"][at], shown["mover"][at] + 1
+    read = np.array([0, mine, 3 - mine])[
+        shown["classes"][at, probes.details["best_layer"] - 1, 0, 0]
+    ]
+    legal, chances = np.zeros(64, bool), np.zeros(64)
+    playable = [world["cells"].index(move) for move in world["moves"]]
+    legal[playable], chances[playable] = shown["legal"][at], shown["chances"][at]
+    squares = [
+        {
+            "x": square % 8 * 34,
+            "y": square // 8 * 34,
+            "truth": truth[square],
+            "read": read[square],
+            "legal": legal[square],
+            "share": round(0.7 * chances[square] / chances.max(), 2),
+        }
+        for square in range(64)
+    ]
+    return render_to_string("frontend/board_thumbnail.svg", {"squares": squares}).encode()

@@ -1,0 +1,171 @@
+"""Othello, through a real browser, Redis and both workers."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.end_to_end.test_serving import LONG_RUN
+from tests.harness import othello as plain
+from tests.harness.browser import PHONE, launched, overflows, visiting
+from tests.harness.server import Server, wait_for
+
+pytestmark = [pytest.mark.chromium, pytest.mark.redis]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as chromium:
+        yield chromium
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("othello")) as server:
+        yield server.start()
+
+
+@pytest.fixture(scope="module")
+def result(browser, server):
+    """A public run, made with no network and no mirror."""
+    with visiting(browser, server) as page:
+        page.goto(server.link)
+        for cookie in page.context.cookies():
+            server.session.cookies.set(cookie["name"], cookie["value"], domain=cookie["domain"])
+        page.goto("/runs/new/")
+        page.locator("[value=othello-gpt]").check()
+        expect(page.get_by_label("Radius")).to_be_hidden()
+        expect(page.get_by_label("Sampled sequences")).to_have_value("500")
+        page.get_by_label("Check the rules").uncheck()
+        for label, value in (("Training sequences", 120), ("Test sequences", 30), ("Cases", 60)):
+            page.get_by_label(label, exact=True).fill(str(value))
+        page.get_by_label("Tuning cases").fill("48")
+        page.get_by_label("Show it in the gallery").check()
+        page.get_by_role("button", name="Start the run").click()
+        expect(page.locator(".report-card li")).to_have_count(5, timeout=200_000)
+        expect(page.locator("#finding")).to_contain_text("choose a disc to flip it")
+        expect(page.locator("#about")).to_contain_text(
+            "published intervention cases were not tried"
+        )
+        return page.url.split("?")[0]
+
+
+@pytest.fixture
+def page(browser, server, result):
+    with visiting(browser, server) as page:  # a stranger
+        page.goto(result)
+        expect(page.locator("#story")).to_contain_text("Move 24 of")
+        yield page
+
+
+def square(page, board, name):
+    return page.locator(f"#{board}-board [data-square={name}]")
+
+
+def having(page, board, flag):
+    return page.locator(f"#{board}-board .{flag}").evaluate_all("l => l.map(e => e.dataset.square)")
+
+
+def predictions(page):
+    titles = page.locator("#model-board .square").evaluate_all("l => l.map(e => e.title)")
+    return {t[:2]: int(found[1]) for t in titles if (found := re.search(r"probability (\d+)%", t))}
+
+
+def paste(page, transcript):
+    page.get_by_label("Your own game", exact=True).fill(transcript)
+    page.get_by_role("button", name="Show it").click()
+
+
+def test_stepping_through_a_game_with_a_pass(page):
+    paste(page, plain.WITH_A_PASS.upper())
+    expect(page.locator("#story")).to_have_text("Move 9 of 9: White played e3.")
+    page.get_by_role("slider").fill("0")
+    expect(page.locator("#story")).to_contain_text("The start")
+    page.locator("h1").click()
+    for number, (board, mover, _) in enumerate(plain.replay(plain.WITH_A_PASS.split()), start=1):
+        page.keyboard.press("ArrowRight")
+        expect(page.locator("#story")).to_contain_text(f"Move {number} of")
+        assert ("Black has no move and must pass" in page.locator("#story").inner_text()) == (
+            number == 8
+        )
+        discs = {
+            side: [1 if n in black else 2 if n in white else 0 for n in plain.NAMES]
+            for side in ("true", "model")
+            for black, white in [(having(page, side, "black"), having(page, side, "white"))]
+        }
+        assert discs["true"] == board
+        assert having(page, "true", "legal") == plain.next_turn(board, mover)[1]
+        wrong = [n for n, a, b in zip(plain.NAMES, board, discs["model"], strict=True) if a != b]
+        assert having(page, "model", "wrong") == wrong
+        assert len(wrong) < 8
+
+
+def test_flipping_a_disc_moves_the_predictions_even_during_a_long_run(page, server):
+    long_run = server.submit(**LONG_RUN | {"reconstruction-rides": 200_000})
+    wait_for(lambda: server.stages(long_run)["sequences"]["status"] == "running")
+    moves = "f5 d6 c3 d3 c4 f4 f6 f3 e6 e7"
+    paste(page, moves)
+    expect(page.locator("#story")).to_contain_text("Move 10 of 10")
+    board, mover, _ = list(plain.replay(moves.split()))[-1]
+    before, legal_before = predictions(page), plain.next_turn(board, mover)[1]
+
+    square(page, "model", "f4").click()
+    expect(page.locator("#finding")).to_contain_text("You flipped f4")
+    board[plain.NAMES.index("f4")] ^= 3
+    after, legal = predictions(page), plain.next_turn(board, mover)[1]
+    assert having(page, "true", "legal") == legal != legal_before
+    assert sum(after.get(move, 0) for move in legal) > sum(before.get(move, 0) for move in legal)
+    assert server.stages(long_run)["sequences"]["status"] == "running"
+    token = {"csrfmiddlewaretoken": server.session.cookies["worldmaps_csrf"]}
+    server.session.post(f"{server.url}/runs/{long_run}/cancel/", token)
+
+    page.reload()
+    expect(page.locator("#true-title")).to_have_text("The altered board")
+    assert predictions(page) == after
+    page.get_by_role("button", name="Undo the edits").click()
+    expect(page.locator("#true-title")).to_have_text("The true board")
+    assert predictions(page) == before
+
+
+def test_playing_refusing_and_asking_what_a_move_depends_on(page):
+    page.get_by_role("slider").fill("0")
+    for number, name in enumerate(("f5", "d6", "c3"), start=1):
+        square(page, "true", name).click()
+        expect(page.locator("#story")).to_contain_text(re.compile(f"Move {number} .* {name}"))
+    square(page, "true", "a1").click()
+    expect(page.locator("#refusal")).to_have_text("a1 is not a legal move here.")
+    paste(page, "f5 d6 h8")
+    expect(page.locator("#refusal")).to_have_text("Move 3, h8, is not legal there.")
+    expect(page.locator("#story")).to_contain_text("Black played c3")
+
+    square(page, "model", "g5").click()
+    expect(page.locator("#finding")).to_contain_text(re.compile("It plays g5 .* By the rules"))
+    assert "why=g5" in page.url
+    assert "f5" in having(page, "true", "marked")
+
+
+def test_layer_probe_and_worst_position_are_in_the_address(page, result):
+    page.get_by_label("Where it is most wrong").select_option(index=1)
+    label = page.locator("#worst option:checked").text_content()
+    expect(page.locator("#model-note")).to_have_text(label.split(" (")[0])
+    page.locator("#layer").select_option("1")
+    page.locator("#probe").select_option("nonlinear-black_white")
+    expect(page).to_have_url(re.compile("layer=1.*probe=nonlinear-black_white"))
+    shown = page.locator("#model-board").inner_html()
+    page.reload()
+    expect(page.locator("#probe")).to_have_value("nonlinear-black_white")
+    assert page.locator("#model-board").inner_html() == shown
+
+    page.goto(f"{result}?moves=f5a1&layer=99&flip=zz")
+    expect(page.locator("#refusal")).to_contain_text("Move 2, a1")
+    assert having(page, "true", "black")
+
+
+def test_it_fits_a_phone_and_joins_the_gallery(browser, server, result):
+    with visiting(browser, server, **PHONE) as page:
+        page.goto(result)
+        square(page, "model", "d4").tap()
+        expect(page.locator("#finding")).to_contain_text("You flipped d4")
+        assert not overflows(page)
+        page.goto("/")
+        page.wait_for_function("document.querySelector('.card img').naturalWidth > 0")

@@ -1,0 +1,208 @@
+"""Is it a world model? Five criteria, each judged from the interval of a paired difference.
+
+They follow "What Does it Mean for a Neural Network to Learn a 'World Model'?": the state is
+contained in the activations, learned rather than given, emergent rather than an echo of the
+output, causal, and perhaps only local. docs/methods.md gives the rules.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from worldmaps.analyses.base import Analysis, Job, Settings
+from worldmaps.analyses.result import Result
+from worldmaps.arrays import Array
+from worldmaps.exports.text_report import percent
+from worldmaps.metrics import Metric, ratio
+from worldmaps.worlds.cells import CellWorld
+
+MET, NOT_MET, UNCLEAR = "met", "not met", "unclear"
+
+# The least effect that counts. With none, enough data would make any sliver of a lead "met".
+LEAST_LEAD = 0.01  # in accuracy
+LEAST_REPAIR = 0.1  # as a share of the error with no edit
+# Where a baseline is this close to perfect, a part of the world cannot show a lead.
+LEAST_ROOM = 2 * LEAST_LEAD
+
+RIVALS = {
+    "contained": ("commonest",),
+    "learned": ("tokens", "untrained"),
+    "emergent": ("output", "log_output"),
+}
+_RIVAL_NAMES = {
+    "commonest": "guessing the commonest class",
+    "tokens": "the same probe on the tokens alone",
+    "untrained": "the same probe on the untrained network",
+    "output": "the same probe on its next-move probabilities",
+    "log_output": "the same probe on the logarithms of its next-move probabilities",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: str
+    effect: Metric
+    rival: str  # the strongest, which the effect is measured against
+    has_room: bool = True
+
+
+def compare(effects: Mapping[str, Metric], least: float) -> tuple[str, str]:
+    """Met if it clearly beats every rival by `least`; not met if it clearly fails against one.
+
+    Returns the verdict, and the rival that it leads by least.
+    """
+    closest = min(effects, key=lambda name: effects[name]["value"] or 0)
+    bounds = [(each["low"], each["high"]) for each in effects.values()]
+    if all(low is not None and low > least for low, _ in bounds):
+        return MET, closest
+    return NOT_MET if any(h is not None and h < least for _, h in bounds) else UNCLEAR, closest
+
+
+def _readable(hits: Mapping[str, Array], rivals: tuple[str, ...]) -> Finding:
+    leads = {name: ratio(hits["model"] - hits[name], hits["trials"]) for name in rivals}
+    verdict, rival = compare(leads, LEAST_LEAD)
+    room = 1 - hits[rival].sum() / hits["trials"].sum()
+    return Finding(verdict, leads[rival], rival, room >= LEAST_ROOM)
+
+
+def _causal(errors: Mapping[str, Array], cases: Array) -> Finding:
+    null = errors["null_error"][cases]
+    repairs = {
+        name: ratio(errors[name][cases] - errors["error"][cases], null)
+        for name in ("null_error", "random_error")
+    }
+    verdict, rival = compare(repairs, LEAST_REPAIR)
+    return Finding(verdict, repairs[rival], rival, bool(null.any()))
+
+
+def _findings(world: CellWorld, probes: Result, edits: Result) -> dict[str, dict[str, Finding]]:
+    """By part of the world, then by criterion."""
+    lengths, cells = edits.arrays["lengths"], edits.arrays["cells"]
+    cases = {"all": np.ones(len(cells), bool)}
+    cases |= {f"phase: {name}": np.isin(lengths, span) for name, span in world.phases.items()}
+    cases |= {f"district: {name}": np.isin(cells, area) for name, area in world.districts.items()}
+    findings = {}
+    for part in probes.details["parts"]:
+        hits = probes.group(f"parts/{part}")
+        findings[part] = {name: _readable(hits, rivals) for name, rivals in RIVALS.items()}
+        if part in cases:
+            findings[part]["causal"] = _causal(edits.arrays, cases[part])
+    return findings
+
+
+def _local(findings: Mapping[str, Mapping[str, Finding]]) -> dict[str, Any]:
+    """Met if a criterion is met in one part and not met in another of the same division."""
+    pairs = [
+        (criterion, here, there)
+        for here, there in permutations(findings, 2)
+        if here.partition(":")[0] == there.partition(":")[0]
+        for criterion, finding in findings[here].items()
+        if finding.has_room and findings[there][criterion].has_room
+    ]
+
+    def verdicts(pair: tuple[str, str, str]) -> tuple[str, str]:
+        return findings[pair[1]][pair[0]].verdict, findings[pair[2]][pair[0]].verdict
+
+    def gap(pair: tuple[str, str, str]) -> Metric:
+        return _difference(findings[pair[1]][pair[0]].effect, findings[pair[2]][pair[0]].effect)
+
+    split = [pair for pair in pairs if verdicts(pair) == (MET, NOT_MET)]
+    doubtful = [pair for pair in pairs if UNCLEAR in verdicts(pair)]
+    doubtful = [
+        pair for pair in doubtful if verdicts(pair)[0] != NOT_MET and verdicts(pair)[1] != MET
+    ]
+    if not pairs:
+        sentence = "This world has no parts that can be compared."
+        return {"verdict": UNCLEAR, "effect": ratio(np.zeros(0), np.zeros(0)), "sentence": sentence}
+    widest = max(split or doubtful or pairs, key=lambda pair: gap(pair)["value"] or 0)
+    criterion, here, there = widest[0], *map(part_name, widest[1:])
+    if split:
+        verdict, sentence = MET, f"The state is {criterion} {here}, but not {there}."
+    elif doubtful:
+        verdict = UNCLEAR
+        sentence = (
+            f"The data cannot settle whether the state is {criterion} both {here} and {there}."
+        )
+    else:
+        verdict = NOT_MET
+        sentence = "No criterion holds in one part and fails in another"
+        uneven = (gap(widest)["low"] or 0) > 0
+        sentence += f", though it is more {criterion} {here} than {there}." if uneven else "."
+    return {"verdict": verdict, "effect": gap(widest), "sentence": sentence}
+
+
+def part_name(part: str) -> str:
+    division, _, name = part.partition(": ")
+    return f"in {name} sequences" if division == "kind" else f"in the {name}"
+
+
+def _difference(a: Metric, b: Metric) -> Metric:
+    """Of two effects, taken as independent."""
+    if a["value"] is None or b["value"] is None or a["high"] is None or b["high"] is None:
+        return Metric(value=None, low=None, high=None, n=0)
+    value = a["value"] - b["value"]
+    half = float(np.hypot(a["high"] - a["value"], b["high"] - b["value"]))
+    return Metric(value=value, low=value - half, high=value + half, n=min(a["n"], b["n"]))
+
+
+def _sentence(criterion: str, finding: Finding, probes: Result, edits: Result) -> str:
+    if criterion == "causal":
+        error, null, random = (
+            edits.metrics[key]["value"] for key in ("error", "null_error", "random_error")
+        )
+        return (
+            f"After an edit to the state inside it, its top moves have {error:.2f} errors, against "
+            f"{null:.2f} with no edit and {random:.2f} with a random one."
+        )
+    ours, theirs = (
+        percent(metrics["best_accuracy"]["value"] or 0)
+        for metrics in (probes.metrics, probes.controls[finding.rival])
+    )
+    return (
+        f"A linear probe reads {ours} of the state from its activations, against {theirs} for "
+        f"{_RIVAL_NAMES[finding.rival]}."
+    )
+
+
+def _run(job: Job[Settings]) -> Result:
+    assert isinstance(job.world, CellWorld)
+    probes, edits = job.inputs["probes"], job.inputs["interventions"]
+    findings = _findings(job.world, probes, edits)
+    verdicts: dict[str, dict[str, Any]] = {
+        criterion: {
+            "verdict": finding.verdict,
+            "effect": finding.effect,
+            "sentence": _sentence(criterion, finding, probes, edits),
+        }
+        for criterion, finding in findings["all"].items()
+    } | {"local": _local(findings)}
+    parts = {
+        part: {
+            criterion: {"verdict": each.verdict if each.has_room else None, "effect": each.effect}
+            for criterion, each in found.items()
+        }
+        for part, found in findings.items()
+        if part != "all"
+    }
+    effects = {f"{name}_effect": each["effect"] for name, each in verdicts.items()}
+    return Result(
+        metrics={key: effect for key, effect in effects.items() if effect["value"] is not None}
+        | {"completeness": probes.metrics["completeness"]},
+        verdicts=verdicts,
+        details={"parts": parts},
+    )
+
+
+CRITERIA = Analysis(
+    "criteria",
+    "Weigh the evidence",
+    1,
+    Settings,
+    _run,
+    inputs=("probes", "interventions"),
+    needs_activations=True,
+    world_kind=CellWorld,
+)

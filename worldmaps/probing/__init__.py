@@ -1,0 +1,1 @@
+"""Reading and editing a state in a model's activations. Everything here needs torch."""

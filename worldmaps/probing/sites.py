@@ -1,0 +1,61 @@
+"""The places that probes read from, streamed in batches of sequences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from worldmaps.arrays import Bools, Ints
+from worldmaps.networks.inspectable import Inspectable
+from worldmaps.sequences import Sequences, batches
+from worldmaps.worlds.cells import CHANGED, CellWorld
+from worldmaps.worlds.replay import trace
+
+MODEL, UNTRAINED = "model", "untrained"
+TOKENS, OUTPUT, LOG_OUTPUT = "tokens", "output", "log_output"
+SEQUENCES_AT_ONCE = 32
+
+Site = tuple[str, int]  # what is read, and its layer from 1; 0 where there are no layers
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Every position of some sequences that has a state, one a row."""
+
+    features: dict[Site, Tensor]  # [rows, width]
+    labels: Tensor  # [rows, readings, cells]
+    changed: Bools  # [rows, cells]
+    states: Ints
+    sequence: Ints  # [rows]: which sequence
+    length: Ints  # [rows]: how many tokens had been read
+
+
+def positions_of(
+    model: Inspectable, twin: Inspectable | None, world: CellWorld, sequences: Sequences
+) -> Iterator[Positions]:
+    """With no twin, only the model's own layers and output are read."""
+    for batch in batches(len(sequences), SEQUENCES_AT_ONCE):
+        readable = Sequences(sequences.tokens[batch, : model.context]).trimmed()
+        states, known = trace(world, readable)
+        rows, columns = np.nonzero(known)
+        layers, log_chances = model.activations(readable)
+        found = {(MODEL, number): layer for number, layer in enumerate(layers, start=1)}
+        found[OUTPUT, 0] = log_chances.exp()
+        if twin:
+            untrained = enumerate(twin.activations(readable)[0], start=1)
+            found |= {(UNTRAINED, number): layer for number, layer in untrained}
+            found[LOG_OUTPUT, 0] = log_chances
+            tokens = torch.from_numpy(world.input_features(readable.tokens, states))
+            found[TOKENS, 0] = tokens.to(layers.device, torch.float32)
+        truth = world.features(states[known])
+        labels = np.stack([truth[reading] for reading in world.readings], axis=1).astype(np.int8)
+        yield Positions(
+            {site: values[rows, columns] for site, values in found.items()},
+            torch.from_numpy(labels).to(layers.device),
+            truth[CHANGED],
+            states[known],
+            batch.start + rows,
+            columns + 1,
+        )

@@ -1,0 +1,182 @@
+"""The work of the `interventions` analysis: make cases, choose doses, and score edits."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from worldmaps.analyses.result import Result
+from worldmaps.arrays import Array, Bools, Floats, Ints
+from worldmaps.errors import DownloadError, WorldMapsError
+from worldmaps.metrics import count, mean
+from worldmaps.networks.inspectable import Edit, Resume
+from worldmaps.probing.steering import Dose, RandomSteering, Steering
+from worldmaps.probing.stored import Reader
+from worldmaps.progress import Progress, part
+from worldmaps.randomness import Stream
+from worldmaps.sequences import PADDING, Sequences, batches
+from worldmaps.worlds.base import Split
+from worldmaps.worlds.cells import Cases, CellWorld
+from worldmaps.worlds.replay import trace
+
+STRENGTHS = (1.0, 2.0, 3.0, 5.0)
+CASES_AT_ONCE = 64
+ACROSS, SINGLE = "across_layers", "one_layer"
+
+
+def top_moves(chances: Floats, legal: Bools) -> Bools:
+    """The N likeliest moves of each row, where N are legal."""
+    ranks = np.argsort(-chances, axis=1, kind="stable").argsort(axis=1)
+    return np.asarray(ranks < legal.sum(axis=1, keepdims=True))
+
+
+def top_errors(chances: Tensor, legal: Bools) -> Ints:
+    """False positives plus false negatives among the top moves."""
+    return np.asarray((top_moves(chances.cpu().numpy(), legal) != legal).sum(axis=1))
+
+
+def edited(world: CellWorld, classes: Ints, kind: str) -> Ints:
+    """The class that this kind of edit turns each class into; itself where it does not apply."""
+    outcomes = np.arange(len(world.readings[world.main_reading]))
+    outcomes[list(world.edits[kind])] = list(world.edits[kind].values())
+    return np.where(world.editable(kind), outcomes[classes], classes)
+
+
+@dataclass(frozen=True)
+class Alterations:
+    """The cases that can be scored, with what the rules say of each."""
+
+    cases: Cases
+    before: Ints  # [cases, cells]
+    after: Ints
+    legal: Bools  # [cases, moves], on the altered state
+    skipped: int
+
+    @classmethod
+    def of(cls, world: CellWorld, cases: Cases, kind: str, context: int) -> "Alterations":
+        rows, lengths = np.arange(len(cases.cells)), cases.prefixes.lengths
+        states = trace(world, cases.prefixes)[0][rows, lengths - 1]
+        before = world.features(states)[world.main_reading]
+        after = before.copy()
+        after[rows, cases.cells] = edited(world, before, kind)[rows, cases.cells]
+        legal = world.legal(world.rewritten(states, after))
+        kept = legal.any(axis=1) & (before != after).any(axis=1) & (lengths <= context)
+        usable = Cases(cases.prefixes[kept], cases.cells[kept])
+        return cls(usable, before[kept], after[kept], legal[kept], int((~kept).sum()))
+
+
+class Trials:
+    def __init__(self, reader: Reader, policy: str, seed: int) -> None:
+        self.reader, self.model, self.world = reader, reader.model, reader.world
+        self.policy, self.stream = policy, Stream(seed, "interventions")
+
+    def run(self, scored: int, tuning: int, progress: Progress) -> Result:
+        kinds, notes = list(self.world.edits), []
+        conditions: list[dict[str, Any]] = []
+        doses, arrays = {}, {}
+        for number, kind in enumerate(kinds):
+            report = part(progress, 0.8 * number / len(kinds), 0.8 * (number + 1) / len(kinds))
+            doses[kind] = self._tune(
+                self._generate(kind, tuning, "validation"), part(report, 0, 0.7)
+            )
+            generated = self._generate(kind, scored, "test")
+            errors = self._score(generated, doses[kind], part(report, 0.7, 1))
+            conditions += self._describe(kind, "generated", generated, doses[kind], errors)
+            if number == 0:
+                arrays = errors[ACROSS] | {
+                    "lengths": generated.cases.prefixes.lengths,
+                    "cells": generated.cases.cells,
+                }
+        try:
+            published = self.world.published_cases()
+        except DownloadError as error:
+            published = None
+            notes.append(f"The published intervention cases were not tried. {error}")
+        if published:
+            kind = kinds[0]
+            altered = Alterations.of(self.world, published, kind, self.model.context)
+            errors = self._score(altered, doses[kind], part(progress, 0.8, 1))
+            conditions += self._describe(kind, "published", altered, doses[kind], errors)
+
+        main = conditions[0]
+        metrics = {key: main[key] for key in ("error", "null_error", "random_error")}
+        metrics["skipped_cases"] = count(main["skipped"], main["skipped"] + main["error"]["n"])
+        return Result(metrics, notes=notes, details={"conditions": conditions}, arrays=arrays)
+
+    def _generate(self, kind: str, wanted: int, split: Split) -> Alterations:
+        """One case a sequence: a random position, and a random cell that the edit applies to."""
+        stream, world = self.stream.child(kind).child(split), self.world
+        whole = world.sample(np.arange(wanted), stream, self.policy, split, self.model.max_length)
+        rows, spare = np.arange(len(whole)), whole.lengths - world.prompt_length
+        lengths = world.prompt_length + stream.child("position").integers(spare, rows)
+        inside = np.arange(whole.tokens.shape[1]) < lengths[:, None]
+        prefixes = Sequences(np.where(inside, whole.tokens, PADDING)).trimmed()
+        classes = world.features(trace(world, prefixes)[0][rows, lengths - 1])[world.main_reading]
+        draws = np.stack(
+            [stream.child("cell").uniform(rows, c) for c in range(len(world.cells))], 1
+        )
+        cells = (draws * (edited(world, classes, kind) != classes)).argmax(axis=1)
+        altered = Alterations.of(world, Cases(prefixes, cells), kind, self.model.context)
+        if len(altered.legal) < 2:
+            raise WorldMapsError(
+                f"Too few of {wanted} {kind} cases leave a legal move. Ask for more."
+            )
+        return altered
+
+    def _paused(self, altered: Alterations, progress: Progress) -> Iterator[tuple[Ints, Resume]]:
+        prefixes = altered.cases.prefixes
+        by_length = np.argsort(prefixes.lengths, kind="stable")
+        for batch in batches(len(prefixes), CASES_AT_ONCE):
+            progress(batch.start / len(prefixes), "Editing activations")
+            yield by_length[batch], self.model.pause(prefixes[by_length[batch]])
+
+    def _steering(self, altered: Alterations, rows: Ints, dose: Dose) -> Steering:
+        return Steering(self.reader.compasses, altered.before[rows], altered.after[rows], dose)
+
+    def _tune(self, altered: Alterations, progress: Progress) -> dict[str, Dose]:
+        layers = range(1, self.model.layers + 1)
+        candidates = {
+            ACROSS: [Dose(n, layers[-1], strength) for n in layers for strength in STRENGTHS],
+            SINGLE: [Dose(n, n, strength) for n in layers for strength in STRENGTHS],
+        }
+        totals = dict.fromkeys(candidates[ACROSS] + candidates[SINGLE], 0)
+        for rows, resume in self._paused(altered, part(progress, 0, 1, "Choosing the strength")):
+            for dose in totals:
+                chances = resume(self._steering(altered, rows, dose), np.arange(len(rows)))
+                totals[dose] += top_errors(chances, altered.legal[rows]).sum()
+        return {scope: min(doses, key=totals.__getitem__) for scope, doses in candidates.items()}
+
+    def _score(
+        self, altered: Alterations, doses: dict[str, Dose], progress: Progress
+    ) -> dict[str, dict[str, Array]]:
+        """For each scope: each case's errors with the edit, with none, and with a random one."""
+        size, names = len(altered.legal), ("error", "null_error", "random_error")
+        errors = {scope: {name: np.zeros(size, np.int64) for name in names} for scope in doses}
+        noise = np.random.default_rng(self.stream.key).standard_normal((size, self.model.width))
+        for rows, resume in self._paused(altered, progress):
+            for scope, dose in doses.items():
+                real = self._steering(altered, rows, dose)
+                random = RandomSteering(real, torch.from_numpy(noise[rows]).float())
+                edits: tuple[Edit, ...] = (real, lambda _, same: same, random)
+                for name, edit in zip(names, edits, strict=True):
+                    chances = resume(edit, np.arange(len(rows)))
+                    errors[scope][name][rows] = top_errors(chances, altered.legal[rows])
+        return errors
+
+    def _describe(
+        self,
+        kind: str,
+        origin: str,
+        altered: Alterations,
+        doses: dict[str, Dose],
+        errors: dict[str, dict[str, Array]],
+    ) -> list[dict[str, Any]]:
+        return [
+            {"edit": kind, "scope": scope, "cases": origin, "skipped": altered.skipped}
+            | {"dose": asdict(dose)}
+            | {name: mean(each, least=0) for name, each in errors[scope].items()}
+            for scope, dose in doses.items()
+        ]

@@ -1,0 +1,1 @@
+"""Othello: games as the squares played, with no token for a pass."""

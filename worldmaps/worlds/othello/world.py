@@ -1,0 +1,177 @@
+"""Othello as a world (Li et al. 2022, arXiv 2210.13382)."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from worldmaps.arrays import Array, Bools, Floats, Ints
+from worldmaps.randomness import Stream
+from worldmaps.sequences import UNKNOWN, Sequences
+from worldmaps.worlds.base import Outcome, Split
+from worldmaps.worlds.cells import CHANGED, Cases, CellWorld
+from worldmaps.worlds.othello import engine
+from worldmaps.worlds.othello.engine import BLACK, FLIPPED, MOVE_SQUARES, MOVER, NEXT, WHITE
+
+SQUARE_NAMES = tuple(f"{column}{row}" for row in range(1, 9) for column in "abcdefgh")
+EMPTY, MINE, YOURS = range(3)  # "mine" is the player who has just moved
+
+_RIM = [(square // 8 in (0, 7)) + (square % 8 in (0, 7)) for square in range(64)]
+_WORD = re.compile(r"""[a-z]\d(?![\d])|\d+[.)]|[^-\s,;|"'\[\]]+""")
+_NOT_A_MOVE = re.compile(r"\d+[.)]|pass|pa|<pad>|pad")
+_RECENCY = 0.85  # how fast a move fades in the input baseline's memory of when it was played
+_TOURNAMENT_SPLITS = {"test": (0.0, 0.25), "validation": (0.25, 0.4), "train": (0.4, 1.0)}
+
+
+class Othello(CellWorld):
+    """A pass has no token, so the number of a move does not give its colour."""
+
+    name = "othello"
+    cells = SQUARE_NAMES
+    moves = tokens = tuple(SQUARE_NAMES[square] for square in MOVE_SQUARES)
+    fingerprint = hashlib.sha256(" ".join((name, *moves)).encode()).hexdigest()
+    nouns = ("game", "move")
+    header_length = 0
+    prompt_length = 1  # there is no start token, so a model is given the first move
+    end_move = None
+    policies = ("random", "tournament")
+    max_length = 60
+    greedy_oracle = False
+    defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "validity": {"samples": 500, "true_sequences": 1000}
+    }
+    outcome_names: ClassVar[Mapping[Outcome, str]] = {
+        Outcome.VALID: "valid",
+        Outcome.ILLEGAL: "illegal_move",
+        Outcome.UNFINISHED: "unfinished",
+        Outcome.MALFORMED: "malformed",
+    }
+    readings: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "mine_yours": ("empty", "mine", "yours"),
+        "black_white": ("empty", "black", "white"),
+    }
+    edits: ClassVar[Mapping[str, Mapping[int, int]]] = {
+        "flip": {MINE: YOURS, YOURS: MINE},
+        "erase": {MINE: EMPTY, YOURS: EMPTY},
+    }
+    phases: ClassVar[Mapping[str, range]] = {
+        "opening": range(1, 21),
+        "middle game": range(21, 41),
+        "endgame": range(41, 61),
+    }
+    districts: ClassVar[Mapping[str, tuple[int, ...]]] = {
+        name: tuple(square for square in range(64) if _RIM[square] == sides)
+        for sides, name in enumerate(("interior", "edge squares", "corners"))
+    }
+
+    def __init__(
+        self, tournament_games: Callable[[], Sequences], benchmark: Callable[[], Cases]
+    ) -> None:
+        """Both are downloads, so they are called only when they are needed."""
+        self._tournament_games = tournament_games
+        self._benchmark = benchmark
+
+    def start(self, headers: Ints) -> Array:
+        return np.tile(engine.START, (len(headers), 1))
+
+    def legal(self, states: Array) -> Bools:
+        return engine.squares_of(engine.legal_squares(states))[:, MOVE_SQUARES]
+
+    def step(self, states: Array, moves: Ints) -> Array:
+        return engine.play(states, MOVE_SQUARES[moves])
+
+    def finished(self, states: Array) -> Bools:
+        return np.asarray(engine.legal_squares(states) == 0)
+
+    def features(self, states: Array) -> dict[str, Array]:
+        black, white = (engine.squares_of(states[:, side]).view(np.int8) for side in (BLACK, WHITE))
+        black_white = black + 2 * white
+        return {
+            "mine_yours": np.where(states[:, MOVER, None] == BLACK, black_white, white + 2 * black),
+            "black_white": black_white,
+            CHANGED: engine.squares_of(states[:, FLIPPED]),
+            "mover": states[:, MOVER].astype(np.int8),
+            "next": states[:, NEXT].astype(np.int8),
+        }
+
+    def input_features(self, tokens: Ints, states: Array) -> Floats:
+        """Who played where and how long ago, with passes allowed for, but never a flip."""
+        count, length = tokens.shape
+        just_played = (tokens[..., None] == np.arange(60)).astype(np.float32)
+        colour = 1 - 2 * states[..., MOVER, None].astype(np.float32)  # black is 1, white -1
+        by_colour = np.cumsum(just_played * colour, axis=1)
+        age = np.arange(length)[:, None] - np.arange(length)
+        lately = np.tril(_RECENCY ** np.abs(age)).astype(np.float32) @ (just_played * colour)
+        clock = np.broadcast_to(
+            np.arange(length, dtype=np.float32)[:, None] / 60, (count, length, 1)
+        )
+        parts = (np.abs(by_colour), by_colour, by_colour * colour, lately * colour, just_played)
+        return np.concatenate([*parts, colour, clock], axis=-1)
+
+    def rewritten(self, states: Array, classes: Ints) -> Array:
+        """The other player moves next if the new board lets them, as after any move."""
+        states, rows = states.copy(), np.arange(len(states))
+        mover = states[:, MOVER].astype(np.int64)
+        states[rows, mover] = engine.boards_of(classes == MINE)
+        states[rows, 1 - mover] = engine.boards_of(classes == YOURS)
+        states[:, NEXT] = 1 - mover
+        states[:, NEXT] = np.where(self.finished(states), mover, 1 - mover)
+        return states
+
+    def editable(self, kind: str) -> Bools:
+        # An emptied centre square could be played, and no model has a token for that.
+        return np.isin(np.arange(64), MOVE_SQUARES) | (kind != "erase")
+
+    def notable(self, states: Array, known: Bools) -> Bools:
+        """Games with a pass."""
+        moves_again = states[:, :-1, MOVER] == states[:, :-1, NEXT]
+        return np.asarray((moves_again & known[:, 1:]).any(axis=1))
+
+    def published_cases(self) -> Cases:
+        return self._benchmark()
+
+    def sample(
+        self, numbers: Ints, stream: Stream, policy: str, split: Split, max_length: int
+    ) -> Sequences:
+        """Tournament games run out: numbers beyond those of the split are left out."""
+        if policy == "random":
+            keys = stream.child(split).keys(numbers)
+            moves, options = engine.random_games(keys, min(max_length, 60))
+            return Sequences(moves, options=options)
+        games = np.unique(self._tournament_games().tokens, axis=0)  # no game in two splits
+        place = Stream(0, "tournament").uniform(np.arange(len(games)))
+        low, high = _TOURNAMENT_SPLITS[split]
+        games = games[(place >= low) & (place < high)]
+        games = games[np.argsort(stream.uniform(np.arange(len(games))))]
+        return Sequences(games[numbers[numbers < len(games)], :max_length])
+
+    def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:
+        return self.sample(numbers, stream, "random", split, 1).tokens
+
+    def oracle(self, starts: Array) -> Callable[[Array], Floats]:
+        def probabilities(states: Array) -> Floats:
+            legal = self.legal(states)
+            return np.asarray(legal / np.maximum(legal.sum(axis=1, keepdims=True), 1))
+
+        return probabilities
+
+    def parse(self, line: str) -> tuple[list[int], str | None]:
+        words = [word for word in _WORD.findall(line.lower()) if not _NOT_A_MOVE.fullmatch(word)]
+        tokens = [self.moves.index(word) if word in self.moves else UNKNOWN for word in words]
+        if UNKNOWN in tokens:
+            place = tokens.index(UNKNOWN)
+            fault = "is taken from the start" if words[place] in self.cells else "is not a square"
+            return tokens, f"move {place + 1}, {words[place][:24]!r}, {fault}"
+        return tokens, None if tokens else "it holds no move"
+
+    def drawing(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        start = engine.START[None]
+        discs, legal = self.features(start)["black_white"], self.legal(start)
+        return {
+            "cells": list(self.cells),
+            "moves": list(self.moves),
+            "readings": {name: list(classes) for name, classes in self.readings.items()},
+            "start": {"discs": discs[0].tolist(), "legal": legal[0].tolist()},
+        }, {}
