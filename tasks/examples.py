@@ -15,6 +15,7 @@ EXAMPLES = (
     "othello-gpt",
     "published-shortest",
     "published-noisy",
+    "lower-manhattan-shortest",
 )
 
 

@@ -59,22 +59,26 @@ def false_count(page):
     return page.locator("[data-count=false]")
 
 
+def test_with_no_network_the_first_example_appears_and_the_downloads_say_why(browser, tmp_path):
+    with (
+        Server(tmp_path, WORLDMAPS_EXAMPLES="1") as server,
+        visiting(browser, server.start()) as page,
+    ):
+        page.goto("/")
+        card = page.locator(".card").first
+        expect(card).to_contain_text(re.compile(r"Midtown \(schematic\).*legal", re.S))
+        page.wait_for_function("document.querySelector('.card img').naturalWidth > 0")
+        page.locator("#failed-examples a").first.click()
+        expect(page.get_by_role("alert")).to_contain_text("WORLDMAPS_DATA_MIRROR")
+        expect(page.locator("#figure")).to_be_hidden()
+
+
 class TestMidtownWithNoNetworkOrMirror:
     @pytest.fixture(scope="class")
     @classmethod
     def server(cls, tmp_path_factory):
-        with Server(tmp_path_factory.mktemp("midtown"), WORLDMAPS_EXAMPLES="1") as server:
+        with Server(tmp_path_factory.mktemp("midtown")) as server:
             yield server.start()
-
-    def test_the_first_example_appears_and_the_downloads_explain_themselves(self, browser, server):
-        with visiting(browser, server) as page:
-            page.goto("/")
-            card = page.locator(".card").first
-            expect(card).to_contain_text(re.compile(r"Midtown \(schematic\).*legal", re.S))
-            page.wait_for_function("document.querySelector('.card img').naturalWidth > 0")
-            page.locator("#failed-examples a").first.click()
-            expect(page.get_by_role("alert")).to_contain_text("WORLDMAPS_DATA_MIRROR")
-            expect(page.locator("#figure")).to_be_hidden()
 
     def test_a_run_started_in_the_browser_draws_both_maps(self, browser, server):
         with visiting(browser, server) as page:

@@ -54,6 +54,11 @@ class Card(BaseModel):
             for key, label in _SCORE_NAMES.items()
             if (score := self.scores.get(key))
         )
+        sizes = " ".join(
+            f"validity.{setting}={score['n']}"
+            for setting, key in (("samples", "valid_sequences"), ("true_sequences", "legal_next"))
+            if (score := self.scores.get(key))
+        )
         return f"""# {recipe.name}
 
 {recipe.title}. {self.summary}
@@ -61,7 +66,9 @@ class Card(BaseModel):
 ## Scores
 
 Measured on the saved half-precision weights, on the world's test split, which training never
-draws from. `python manage.py analyze FOLDER --world {recipe.world} --only validity` repeats this.
+draws from. This repeats it, but for rounding between devices:
+
+`python manage.py analyze FOLDER --world {recipe.world} --only validity --set {sizes}`
 
 | Score | Value | 95% interval | Sequences |
 |---|---|---|---|
@@ -73,8 +80,7 @@ draws from. `python manage.py analyze FOLDER --world {recipe.world} --only valid
 
 - Data: fresh `{recipe.policy}` sequences of `{recipe.world}` in every batch, seed {recipe.seed}.
 - Targets: where the generator picks evenly among several moves, the target is that distribution
-  and not the one move drawn (random walks with a destination use the move drawn).
-  The model sees tokens only, never a state.
+  ("exact targets"); otherwise it is the move drawn. The model sees tokens only, never a state.
 - Network: {recipe.shape.heads} heads, a context of {recipe.shape.context} tokens.
 - Optimisers: Muon at {recipe.matrix_rate} on the blocks' matrices; AdamW at \
 {recipe.embedding_rate} on the embeddings and {recipe.other_rate} on the rest.

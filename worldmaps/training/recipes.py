@@ -75,7 +75,7 @@ RECIPES = {
             world="manhattan",
             policy="shortest",
             shape=GPTShape(layers=6, width=192, heads=6, context=102, tied_head=True),
-            steps=16_000,
+            steps=12_500,
             batch=1024,
         ),
     )
