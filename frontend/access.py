@@ -12,8 +12,9 @@ def may_manage(request: HttpRequest, run: Run) -> bool:
     return request.user.is_superuser or request.user.pk == run.owner_id
 
 
-def visible_run(request: HttpRequest, run_id: UUID) -> Run:
-    run = get_object_or_404(Run.objects.prefetch_related("stages"), pk=run_id)
+def visible_run(request: HttpRequest, run_id: UUID, with_stages: bool = True) -> Run:
+    runs = Run.objects.prefetch_related("stages") if with_stages else Run.objects.all()
+    run = get_object_or_404(runs, pk=run_id)
     if not (run.public or may_manage(request, run)):
         raise Http404
     return run

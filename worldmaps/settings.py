@@ -59,6 +59,7 @@ DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "database.sqlite3",
+        "CONN_MAX_AGE": 600,  # opening one costs more than a poll for a live answer does
         # Several processes write. Without IMMEDIATE, a transaction that reads first fails
         # at once when it meets another writer, whatever the timeout.
         "OPTIONS": {

@@ -33,7 +33,7 @@ def ask(request: HttpRequest, run_id: UUID) -> JsonResponse:
 @require_GET
 @never_cache
 def answer(request: HttpRequest, run_id: UUID, question_id: UUID) -> JsonResponse:
-    row = visible_run(request, run_id).questions.filter(pk=question_id).first()
+    row = visible_run(request, run_id, with_stages=False).questions.filter(pk=question_id).first()
     if row is None:
         return JsonResponse({"error": "That question has expired. Ask it again."}, status=404)
     if row.status == Status.FAILED:

@@ -25,8 +25,9 @@ class Command(base.Command):
             raise WorldMapsError(f"There is no queue {queue!r}. Choose from cpu, gpu, live.")
         base.require_database()
         name = name if "@" in name else f"{name}@{socket.gethostname()}"
-        if settings.WORKER_THREADS:
-            os.environ["OMP_NUM_THREADS"] = str(settings.WORKER_THREADS)  # read as torch loads
+        # A live question is too small to share out, and a second thread would wait for a busy core.
+        if threads := 1 if names == [LIVE_QUEUE] else settings.WORKER_THREADS:
+            os.environ["OMP_NUM_THREADS"] = str(threads)  # read as torch loads
         # The solo pool never forks, and CUDA does not survive a fork.
         worker = app.Worker(
             hostname=name,

@@ -16,7 +16,7 @@ async function fetchAnswer(url, body) {
   const began = performance.now();
   for (let waited = 0; waited < GIVE_UP_MILLISECONDS; waited = performance.now() - began) {
     // Quickly while a warm model would answer, then ever more gently.
-    await new Promise((resolve) => setTimeout(resolve, Math.min(500, 20 + waited / 10)));
+    await new Promise((resolve) => setTimeout(resolve, Math.min(500, 15 + waited / 10)));
     const { answer } = await reply(await fetch(poll));
     if (answer) return answer;
   }

@@ -43,7 +43,7 @@ export class Board {
       button.className = ["square", ...(disc ? [COLOURS[disc]] : []), ...set].join(" ");
       button.style.setProperty("--share", `${(DEEPEST_TINT * tint).toFixed(1)}%`);
       button.style.setProperty("--size", size);
-      button.firstChild.textContent = text;
+      if (button.textContent !== String(text)) button.firstChild.textContent = text;
       button.title = [`${this.names[square]}: ${COLOURS[disc]}`, ...words.filter(Boolean)].join(", ");
       button.setAttribute("aria-label", button.title);
     });
@@ -89,7 +89,7 @@ export function modelSquare({ position, flips, dependence }, square) {
 
   const change = (each) => each.chance - dependence.chance;
   const own = dependence.cells.find((each) => each.cell === square);
-  const largest = Math.max(0.02, ...dependence.cells.map((each) => Math.abs(change(each))));
+  const largest = Math.max(0.02, dependence.chance, ...dependence.cells.map((each) => Math.abs(change(each))));
   const points = own ? Math.round(100 * change(own)) : 0;
   return {
     ...look,

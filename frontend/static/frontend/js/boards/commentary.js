@@ -36,10 +36,15 @@ export function finding({ world, move, position, original, flips, dependence, ed
   }
   if (flips.length) {
     const flipped = `You flipped ${listed(flips.map((square) => world.cells[square]))} in its mind.`;
-    const legal = legalCount(position);
-    if (!legal) return `${flipped} The altered board has no legal move.`;
-    const [now, before] = [position, original].map(({ view }) => topMovesRight(position, view.chances));
-    return `${flipped} Its top moves now hold ${now} of the altered board's ${counted(legal, "legal move")}; with no edit they held ${before}.`;
+    if (!legalCount(position)) return `${flipped} The altered board has no legal move.`;
+    const shift = (square) => [original, position].map(({ view }) => inPercent(view.chances[square])).join(" → ");
+    const changes = [["opens", position, original], ["closes", original, position]].flatMap(([verb, has, lacks]) => {
+      const moves = world.cells.flatMap((name, s) => (has.legal[s] && !lacks.legal[s] ? `${name} (${shift(s)})` : []));
+      return moves.length ? `${verb} ${listed(moves)}` : [];
+    });
+    const rules = changes.length ? `By the rules, that ${changes.join(", and ")}.` : "By the rules, that changes no move.";
+    const right = topMovesRight(position, position.view.chances);
+    return `${flipped} ${rules} Its top moves include ${right} of the ${counted(legalCount(position), "legal move")}.`;
   }
   const invitation = "Play on the left board, or step with the arrow keys.";
   if (!editable) return `${invitation} Flipping discs needs the analysis “Edit its board”.`;
