@@ -38,6 +38,11 @@ class RunView:
         return next((s for s in self.run.stages.all() if s.status == Status.RUNNING), None)
 
     @property
+    def provenance(self) -> Stage | None:
+        """A finished stage that knows both hashes."""
+        return next((stage for stage in self.done.values() if stage.source_hash), None)
+
+    @property
     def failures(self) -> list[Stage]:
         return [stage for stage in self.run.stages.all() if stage.status == Status.FAILED]
 

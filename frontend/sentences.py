@@ -13,9 +13,9 @@ Metrics = Mapping[str, Metric]
 # Below this share of legal moves, a broken map is no surprise and the sentence shows none.
 MOSTLY_LEGAL = 0.95
 SHORTFALLS = {
-    "contained": "guessing does about as well",
-    "learned": "about as much can be read without training",
-    "emergent": "its output alone gives about as much",
+    "contained": "guessing does as well",
+    "learned": "the moves alone or an untrained network give as much",
+    "emergent": "its output alone gives as much",
     "causal": "editing that board does not steer its moves",
 }
 

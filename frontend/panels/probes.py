@@ -39,6 +39,7 @@ def context(stage: Stage) -> dict[str, Any]:
         "table": metric_table(stage, ROWS, CONTROLS),
         "layer_charts": [_by_layer(probe) for probe in details["probes"]],
         "move_chart": line_chart("By move number", "Move", by_move),
+        "parts": [(name.partition(": ")[2], each) for name, each in details["parts"].items()][1:],
         "heat": _heat_map(main["by_cell"]),
         "directions": _mesh(details["directions"]),
         "every_probe": [

@@ -71,12 +71,14 @@ class Wired(Inspectable):
 
     `carries` says at which lengths the lamps are held at all. Unless `uses`, the head takes the
     lamps by a side path that no edit touches. With `leaks`, its output spells out every lamp.
+    If `born_so`, its untrained twin holds the lamps too.
     """
 
     layers, width, context, max_length = 2, 16, LENGTH, LENGTH
 
-    def __init__(self, world, carries=range(LENGTH + 1), uses=True, leaks=False):
+    def __init__(self, world, carries=range(LENGTH + 1), uses=True, leaks=False, born_so=False):
         self.world, self.carries, self.uses = world, carries, uses
+        self.born_so = born_so
         self.generator = torch.Generator().manual_seed(0)
         self.basis = torch.linalg.qr(torch.randn(16, 16, generator=self.generator))[0][:LAMPS]
         self.head = 0.3 * leaks * torch.eye(LAMPS)
@@ -102,6 +104,15 @@ class Wired(Inspectable):
         return lambda edit, rows: self._output(signs[rows], edit(1, edit(0, stream[rows]))).exp()
 
     def untrained_twin(self, seed):
-        return Wired(self.world, carries=(), uses=True)
+        return Wired(self.world, carries=self.carries if self.born_so else ())
 
     predict = complete = None  # probing needs neither
+
+
+class Copier(Wired):
+    """Computes nothing: its layers hold the world's input features and no more."""
+
+    def _signs_and_stream(self, sequences):
+        given = self.world.input_features(sequences.tokens, trace(self.world, sequences)[0])
+        signs = torch.from_numpy(2 * given - 1)
+        return signs, signs @ self.basis

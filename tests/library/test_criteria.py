@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.harness.lamps import Lamps, Wired
+from tests.harness.lamps import Copier, Lamps, Wired
 from worldmaps.analyses.base import Job
-from worldmaps.analyses.criteria import CRITERIA, compare
+from worldmaps.analyses.criteria import CRITERIA, causal, compare
 from worldmaps.analyses.interventions import INTERVENTIONS
 from worldmaps.analyses.probes import PROBES
 from worldmaps.metrics import ratio
@@ -43,9 +43,23 @@ def test_a_state_that_is_carried_and_used_is_a_world_model():
 
 
 def test_a_state_copied_from_the_input_is_not_learned():
-    results = analysed(Wired(Lamps(state_is_in_the_input=True)))
+    results = analysed(Copier(Lamps(state_is_in_the_input=True)))
     assert verdicts(results) == ALL_MET | {"learned": "not met"}
     assert "on the tokens alone" in results["criteria"].verdicts["learned"]["sentence"]
+
+
+def test_a_state_that_was_there_before_training_is_not_learned():
+    results = analysed(Wired(Lamps(), born_so=True))
+    assert verdicts(results) == ALL_MET | {"learned": "not met"}
+    assert "on the untrained network" in results["criteria"].verdicts["learned"]["sentence"]
+
+
+@pytest.mark.parametrize(
+    ("cases", "random_error", "verdict"), [(50, 2, "met"), (50, 0, "not met"), (19, 2, "unclear")]
+)
+def test_an_edit_must_beat_a_random_one_on_enough_cases(cases, random_error, verdict):
+    errors = {"error": 0, "null_error": 2, "random_error": random_error}
+    assert causal({name: np.full(cases, each) for name, each in errors.items()}).verdict == verdict
 
 
 def test_a_state_that_is_carried_but_never_used_is_not_causal():

@@ -64,7 +64,7 @@ def test_every_tournament_game_replays_to_its_recorded_score(othello):
         black + (64 - black - white) * (1 + np.sign(black - white)) // 2
     )  # empties to the winner
     assert scores.tolist() == [int(re.search(r'Result "(\d+)', record)[1]) for record in records]
-    assert othello.notable(states, known).sum() == 1279  # games with a pass
+    assert (othello.after_event(states) & known).any(axis=1).sum() == 1279  # games with a pass
 
 
 @given(seed=st.integers(0, 10**6))
@@ -98,6 +98,8 @@ def test_any_altered_board_has_the_plain_engines_moves(othello, seed, classes):
 def test_after_a_pass_the_same_player_moves_again(othello):
     movers = othello.features(trace(othello, read(othello, [plain.WITH_A_PASS]))[0][0])["mover"]
     assert movers.tolist() == [0, 1, 0, 1, 0, 1, 0, 1, 1]
+    states = trace(othello, read(othello, [plain.WITH_A_PASS]))[0]
+    assert othello.after_event(states)[0].tolist() == [False] * 8 + [True]
 
 
 def test_a_sampled_game_stops_where_the_game_is_over(othello):
@@ -177,3 +179,11 @@ def test_the_published_cases_flip_discs_of_the_colour_that_they_state(othello):
     stated = read_plain_pickle(SHARED / "data/othello/intervention_benchmark.pkl")
     colours = othello.features(states)["black_white"][rows, cases.cells]
     assert colours.tolist() == [{0: 2, 2: 1}[case["ori_color"]] for case in stated]
+
+
+def test_a_model_gets_no_credit_for_the_move_that_it_was_given():
+    settings = {"validity": {"samples": 60, "true_sequences": 5}}
+    report = worldmaps.analyze(
+        "untrained:othello-gpt", "othello", only=["validity"], settings=settings
+    )
+    assert report["analyses"]["validity"]["metrics"]["legal_moves"]["value"] < 0.2

@@ -2,7 +2,7 @@
 
 They follow "What Does it Mean for a Neural Network to Learn a 'World Model'?": the state is
 contained in the activations, learned rather than given, emergent rather than an echo of the
-output, causal, and perhaps only local. docs/methods.md gives the rules.
+output, causal, and perhaps only local. docs/probing.md gives the rules.
 """
 
 from collections.abc import Mapping
@@ -26,6 +26,8 @@ LEAST_LEAD = 0.01  # in accuracy
 LEAST_REPAIR = 0.1  # as a share of the error with no edit
 # Where a baseline is this close to perfect, a part of the world cannot show a lead.
 LEAST_ROOM = 2 * LEAST_LEAD
+# With fewer cases that need repair, the normal interval is far too sure of itself.
+LEAST_CASES = 20
 
 RIVALS = {
     "contained": ("commonest",),
@@ -65,31 +67,33 @@ def _readable(hits: Mapping[str, Array], rivals: tuple[str, ...]) -> Finding:
     leads = {name: ratio(hits["model"] - hits[name], hits["trials"]) for name in rivals}
     verdict, rival = compare(leads, LEAST_LEAD)
     room = 1 - hits[rival].sum() / hits["trials"].sum()
-    return Finding(verdict, leads[rival], rival, room >= LEAST_ROOM)
+    behind = (leads[rival]["high"] or 0) < -LEAST_LEAD
+    return Finding(verdict, leads[rival], rival, bool(room >= LEAST_ROOM or behind))
 
 
-def _causal(errors: Mapping[str, Array], cases: Array) -> Finding:
-    null = errors["null_error"][cases]
+def causal(errors: Mapping[str, Array]) -> Finding:
+    null = errors["null_error"]
     repairs = {
-        name: ratio(errors[name][cases] - errors["error"][cases], null)
-        for name in ("null_error", "random_error")
+        name: ratio(errors[name] - errors["error"], null) for name in ("null_error", "random_error")
     }
     verdict, rival = compare(repairs, LEAST_REPAIR)
-    return Finding(verdict, repairs[rival], rival, bool(null.any()))
+    enough = bool(np.count_nonzero(null) >= LEAST_CASES)
+    return Finding(verdict if enough else UNCLEAR, repairs[rival], rival, enough)
 
 
 def _findings(world: CellWorld, probes: Result, edits: Result) -> dict[str, dict[str, Finding]]:
     """By part of the world, then by criterion."""
-    lengths, cells = edits.arrays["lengths"], edits.arrays["cells"]
-    cases = {"all": np.ones(len(cells), bool)}
-    cases |= {f"phase: {name}": np.isin(lengths, span) for name, span in world.phases.items()}
-    cases |= {f"district: {name}": np.isin(cells, area) for name, area in world.districts.items()}
+    cases = {"all": edits.group("all")}
+    for name, span in world.phases.items():
+        within = np.isin(cases["all"]["lengths"], span)
+        cases[f"phase: {name}"] = {key: each[within] for key, each in cases["all"].items()}
+    cases |= {f"district: {name}": edits.group(f"district/{name}") for name in world.districts}
     findings = {}
     for part in probes.details["parts"]:
         hits = probes.group(f"parts/{part}")
         findings[part] = {name: _readable(hits, rivals) for name, rivals in RIVALS.items()}
         if part in cases:
-            findings[part]["causal"] = _causal(edits.arrays, cases[part])
+            findings[part]["causal"] = causal(cases[part])
     return findings
 
 
@@ -136,7 +140,7 @@ def _local(findings: Mapping[str, Mapping[str, Finding]]) -> dict[str, Any]:
 
 def part_name(part: str) -> str:
     division, _, name = part.partition(": ")
-    return f"in {name} sequences" if division == "kind" else f"in the {name}"
+    return {"kind": f"in {name} sequences", "event": name}.get(division, f"in the {name}")
 
 
 def _difference(a: Metric, b: Metric) -> Metric:

@@ -54,18 +54,19 @@ class Scores:
         return Scores(self.metrics | other.metrics, self.by_move | other.by_move)
 
 
-def judge_sequences(world: World, sequences: Sequences) -> Scores:
+def judge_sequences(world: World, sequences: Sequences, prompted: bool) -> Scores:
+    """If a model was `prompted` with their first moves, those are not to its credit."""
     verdicts = judge(world, sequences)
+    given = (world.prompt_length - world.header_length) * prompted
+    legal, tried = (np.maximum(n - given, 0) for n in (verdicts.legal_moves, verdicts.tried_moves))
     totals = np.bincount(verdicts.outcomes, minlength=len(Outcome))
     metrics = {"valid_sequences": share(totals[Outcome.VALID], len(sequences))}
-    if verdicts.tried_moves.any():
-        metrics["legal_moves"] = pooled_share(verdicts.legal_moves, verdicts.tried_moves)
+    if tried.any():
+        metrics["legal_moves"] = pooled_share(legal, tried)
     for outcome, name in world.outcome_names.items():
         metrics[name] = count(totals[outcome], len(sequences))
-    by_move = [
-        share((verdicts.legal_moves > made).sum(), (verdicts.tried_moves > made).sum())
-        for made in range(verdicts.tried_moves.max())
-    ]
+    by_move = [share(0, 0)] * given
+    by_move += [share((legal > made).sum(), (tried > made).sum()) for made in range(tried.max())]
     return Scores(metrics, {"legal_moves": by_move})
 
 
@@ -104,13 +105,16 @@ def score_model(
     """The analysis in one call, for controls and cards."""
     truths = true_sequences(model, settings, seed) if truths is None else truths
     sampled = model.sample(settings.samples, sampling_stream(seed), part(progress, 0, 0.3))
-    return legal_next(model, truths, part(progress, 0.3, 1)) | judge_sequences(model.world, sampled)
+    return legal_next(model, truths, part(progress, 0.3, 1)) | judge_sequences(
+        model.world, sampled, prompted=True
+    )
 
 
 def _run(job: Job[ValiditySettings]) -> Result:
     job.progress(0.0, "Judging sequences")
     settings, source, oracle = job.settings, job.open_source(), Oracle(job.world)
-    own = judge_sequences(job.world, sequences_of(job.inputs["sequences"], settings.samples))
+    sequences = sequences_of(job.inputs["sequences"], settings.samples)
+    own = judge_sequences(job.world, sequences, prompted=isinstance(source, Model))
     unmeasured = {} if "legal_moves" in own.metrics else {"legal_moves": "None is well formed."}
     truths = true_sequences(source if isinstance(source, Model) else oracle, settings, job.seed)
     twin = None

@@ -67,7 +67,7 @@ class _Position:
         chances = self.resume(watched, np.zeros(1, np.int64))
         state = world.rewritten(self.state, after)
         truth = world.features(state) | {"legal": world.legal(state)}
-        return as_json(
+        return {"first_layer": self.dose.first_layer} | as_json(
             truth | {"chances": chances.cpu().numpy()} | self.reader.read(torch.stack(seen))
         )
 

@@ -67,6 +67,7 @@ class Tally:
             "by_district": _sums(
                 (hits @ districts.astype(np.float32)).swapaxes(1, 2), sequence, count
             ),
+            "after_event": _sums(per_row * positions.after_event[:, None], sequence, count),
             "by_cell": hits.sum(axis=0, dtype=np.float64).T,
         }
         for name, total in found.items():

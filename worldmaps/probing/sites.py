@@ -27,6 +27,7 @@ class Positions:
     features: dict[Site, Tensor]  # [rows, width]
     labels: Tensor  # [rows, readings, cells]
     changed: Bools  # [rows, cells]
+    after_event: Bools  # [rows]
     states: Ints
     sequence: Ints  # [rows]: which sequence
     length: Ints  # [rows]: how many tokens had been read
@@ -55,6 +56,7 @@ def positions_of(
             {site: values[rows, columns] for site, values in found.items()},
             torch.from_numpy(labels).to(layers.device),
             truth[CHANGED],
+            world.after_event(states)[known],
             states[known],
             batch.start + rows,
             columns + 1,

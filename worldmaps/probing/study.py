@@ -30,10 +30,9 @@ from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences
 from worldmaps.worlds.base import Split
 from worldmaps.worlds.cells import CellWorld
-from worldmaps.worlds.replay import trace
 
 SCORES = ("square", "board", "changed")
-FIRST_SHOWN, WORST_SHOWN = 6, 6
+FIRST_SHOWN, WORST_SHOWN = 6, 4
 MOST_OF_ANOTHER_KIND = 150
 
 
@@ -85,7 +84,10 @@ class Study:
                 ],
                 "probes": probes,
                 "directions": self._flatten_directions(),
-                "parts": list(parts),
+                "parts": {
+                    name: {n: pooled_share(hits[n], hits["trials"]) for n in (MODEL, TOKENS)}
+                    for name, hits in parts.items()
+                },
                 "worst_positions": worst,
             },
             arrays=arrays
@@ -115,13 +117,16 @@ class Study:
 
     def _faults(self, positions: Positions, site: Site) -> dict[str, Array]:
         decoded = likeliest(self.fitted.probes[site](positions.features[site], "linear"))[:, 0]
+        wrong = (decoded != positions.labels[:, 0]).sum(dim=1).cpu().numpy()
         chances = positions.features[OUTPUT, 0].cpu().numpy()
         legal = self.world.legal(positions.states)
         implied = self.world.legal(self.world.rewritten(positions.states, decoded.cpu().numpy()))
         return {
             "sequence": positions.sequence,
             "length": positions.length,
-            "wrong_cells": (decoded != positions.labels[:, 0]).sum(dim=1).cpu().numpy(),
+            # Kept apart, or one failure after the rare event would fill the list of the worst.
+            "wrong_cells": wrong * ~positions.after_event,
+            "wrong_cells_after_event": wrong * positions.after_event,
             "illegal_chance": (chances * ~legal).sum(axis=1) * legal.any(axis=1),
             "implied": implied.sum(axis=1),
             "foreseen": (implied & top_moves(chances, implied)).sum(axis=1),
@@ -208,6 +213,11 @@ class Study:
         for number, name in enumerate(self.world.districts):
             only = np.arange(len(self.world.districts)) == number
             parts[f"district: {name}"] = totals(tally, "by_district", only)
+        after = totals(tally, "after_event")
+        if after["trials"].any():
+            event = self.world.rare_event
+            parts[f"event: before any {event}"] = {n: parts["all"][n] - after[n] for n in after}
+            parts[f"event: after a {event}"] = after
         for policy in self.world.policies:
             try:
                 own = policy == self.policy
@@ -223,15 +233,14 @@ class Study:
     def _show(
         self, reader: Reader, test: Sequences, faults: dict[str, Array]
     ) -> tuple[dict[str, Array], list[dict[str, Any]]]:
-        """A few test sequences in full: the first, the notable, and those with the worst faults."""
+        """A few test sequences in full: the first ones, and those with the worst faults."""
         worst = []
-        for fault in ("wrong_cells", "illegal_chance"):
+        for fault in ("wrong_cells_after_event", "wrong_cells", "illegal_chance"):
             order = np.argsort(-faults[fault], kind="stable")
             _, firsts = np.unique(faults["sequence"][order], return_index=True)  # one a sequence
             rows = order[np.sort(firsts)[:WORST_SHOWN]]
             worst += [(fault, row) for row in rows if faults[fault][row] > 0]
-        notable = np.flatnonzero(self.world.notable(*trace(self.world, test)))[:2]
-        chosen = [*range(min(FIRST_SHOWN, len(test))), *notable.tolist()]
+        chosen = list(range(min(FIRST_SHOWN, len(test))))
         chosen = list(dict.fromkeys(chosen + [int(faults["sequence"][row]) for _, row in worst]))
         positions = [
             {

@@ -25,6 +25,8 @@ from worldmaps.worlds.replay import trace
 STRENGTHS = (1.0, 2.0, 3.0, 5.0)
 CASES_AT_ONCE = 64
 ACROSS, SINGLE = "across_layers", "one_layer"
+VALIDATION: Split = "validation"
+TEST: Split = "test"
 
 
 def top_moves(chances: Floats, legal: Bools) -> Bools:
@@ -72,59 +74,84 @@ class Trials:
     def __init__(self, reader: Reader, policy: str, seed: int) -> None:
         self.reader, self.model, self.world = reader, reader.model, reader.world
         self.policy, self.stream = policy, Stream(seed, "interventions")
+        self.notes: list[str] = []
 
     def run(self, scored: int, tuning: int, progress: Progress) -> Result:
-        kinds, notes = list(self.world.edits), []
+        kinds, doses = list(self.world.edits), {}
         conditions: list[dict[str, Any]] = []
-        doses, arrays = {}, {}
+        groups: dict[str, dict[str, Array]] = {}  # errors case by case, for the criteria
         for number, kind in enumerate(kinds):
-            report = part(progress, 0.8 * number / len(kinds), 0.8 * (number + 1) / len(kinds))
-            doses[kind] = self._tune(
-                self._generate(kind, tuning, "validation"), part(report, 0, 0.7)
+            report = part(progress, 0.65 * number / len(kinds), 0.65 * (number + 1) / len(kinds))
+            tuning_cases, generated = (
+                self._enough(self._generate(kind, wanted, split), wanted, f"{split} {kind}")
+                for wanted, split in ((tuning, VALIDATION), (scored, TEST))
             )
-            generated = self._generate(kind, scored, "test")
-            errors = self._score(generated, doses[kind], part(report, 0.7, 1))
+            doses[kind] = self._tune(tuning_cases, part(report, 0, 0.65))
+            errors = self._score(generated, doses[kind], part(report, 0.65, 1))
             conditions += self._describe(kind, "generated", generated, doses[kind], errors)
-            if number == 0:
-                arrays = errors[ACROSS] | {
-                    "lengths": generated.cases.prefixes.lengths,
-                    "cells": generated.cases.cells,
-                }
-        try:
-            published = self.world.published_cases()
-        except DownloadError as error:
-            published = None
-            notes.append(f"The published intervention cases were not tried. {error}")
-        if published:
-            kind = kinds[0]
-            altered = Alterations.of(self.world, published, kind, self.model.context)
-            errors = self._score(altered, doses[kind], part(progress, 0.8, 1))
-            conditions += self._describe(kind, "published", altered, doses[kind], errors)
+            groups.setdefault("all", errors[ACROSS] | {"lengths": generated.cases.prefixes.lengths})
+
+        kind, districts = kinds[0], self.world.districts
+        # A small district gets few of the random cases, so each is given cases of its own.
+        for number, name in enumerate(districts):
+            report = part(
+                part(progress, 0.65, 0.85), number / len(districts), (number + 1) / len(districts)
+            )
+            inside = self._generate(kind, scored // 2, TEST, name)
+            errors = self._score(inside, {ACROSS: doses[kind][ACROSS]}, report)
+            groups[f"district/{name}"] = errors[ACROSS]
+        conditions += self._try_published(kind, doses[kind], part(progress, 0.85, 1))
+        arrays = {f"{g}/{name}": each for g in groups for name, each in groups[g].items()}
 
         main = conditions[0]
         metrics = {key: main[key] for key in ("error", "null_error", "random_error")}
         metrics["skipped_cases"] = count(main["skipped"], main["skipped"] + main["error"]["n"])
-        return Result(metrics, notes=notes, details={"conditions": conditions}, arrays=arrays)
+        return Result(metrics, notes=self.notes, details={"conditions": conditions}, arrays=arrays)
 
-    def _generate(self, kind: str, wanted: int, split: Split) -> Alterations:
+    def _try_published(
+        self, kind: str, doses: dict[str, Dose], progress: Progress
+    ) -> list[dict[str, Any]]:
+        try:
+            cases = self.world.published_cases()
+        except DownloadError as error:
+            self.notes.append(f"The published intervention cases were not tried. {error}")
+            return []
+        if cases is None:
+            return []
+        if too_long := int((cases.prefixes.lengths > self.model.context).sum()):
+            self.notes.append(f"{too_long:,} published cases are longer than the model's context.")
+        altered = Alterations.of(self.world, cases, kind, self.model.context)
+        errors = self._score(altered, doses, progress)
+        return self._describe(kind, "published", altered, doses, errors)
+
+    def _enough(self, altered: Alterations, wanted: int, label: str) -> Alterations:
+        if len(altered.legal) < 2:
+            raise WorldMapsError(
+                f"Too few of {wanted} {label} cases leave a legal move. Ask for more."
+            )
+        if (made := len(altered.legal) + altered.skipped) < wanted:
+            self.notes.append(f"There are sequences for only {made:,} of {wanted:,} {label} cases.")
+        return altered
+
+    def _generate(self, kind: str, wanted: int, split: Split, district: str = "") -> Alterations:
         """One case a sequence: a random position, and a random cell that the edit applies to."""
-        stream, world = self.stream.child(kind).child(split), self.world
+        stream, world = self.stream.child(kind).child(f"{split}{district}"), self.world
         whole = world.sample(np.arange(wanted), stream, self.policy, split, self.model.max_length)
         rows, spare = np.arange(len(whole)), whole.lengths - world.prompt_length
         lengths = world.prompt_length + stream.child("position").integers(spare, rows)
-        inside = np.arange(whole.tokens.shape[1]) < lengths[:, None]
-        prefixes = Sequences(np.where(inside, whole.tokens, PADDING)).trimmed()
+        played = np.arange(whole.tokens.shape[1]) < lengths[:, None]
+        prefixes = Sequences(np.where(played, whole.tokens, PADDING)).trimmed()
         classes = world.features(trace(world, prefixes)[0][rows, lengths - 1])[world.main_reading]
         draws = np.stack(
             [stream.child("cell").uniform(rows, c) for c in range(len(world.cells))], 1
         )
-        cells = (draws * (edited(world, classes, kind) != classes)).argmax(axis=1)
-        altered = Alterations.of(world, Cases(prefixes, cells), kind, self.model.context)
-        if len(altered.legal) < 2:
-            raise WorldMapsError(
-                f"Too few of {wanted} {kind} cases leave a legal move. Ask for more."
-            )
-        return altered
+        inside = np.isin(
+            range(len(world.cells)), world.districts.get(district, range(len(world.cells)))
+        )
+        applies = edited(world, classes, kind) != classes
+        # Where it applies to no cell of the district, the case changes nothing and is skipped.
+        cells = ((draws + applies + 1) * inside).argmax(axis=1)
+        return Alterations.of(world, Cases(prefixes, cells), kind, self.model.context)
 
     def _paused(self, altered: Alterations, progress: Progress) -> Iterator[tuple[Ints, Resume]]:
         prefixes = altered.cases.prefixes

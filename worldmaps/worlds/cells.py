@@ -31,6 +31,7 @@ class CellWorld(World):
     edits: ClassVar[Mapping[str, Mapping[int, int]]]  # each kind's class before, and class after
     phases: ClassVar[Mapping[str, range]]  # parts of a sequence, by the tokens read so far
     districts: ClassVar[Mapping[str, tuple[int, ...]]]  # parts of the state, by cell
+    rare_event: ClassVar[str] = "rare event"  # one that a model may have failed to learn
 
     @property
     def main_reading(self) -> str:
@@ -49,9 +50,9 @@ class CellWorld(World):
     def editable(self, kind: str) -> Bools:
         """[cells]: where this kind of edit makes sense."""
 
-    def notable(self, states: Array, known: Bools) -> Bools:
-        """Which traced sequences hold something rare that a reader should get to see."""
-        return np.zeros(len(states), bool)
+    def after_event(self, states: Array) -> Bools:
+        """[sequences, positions]: whether the `rare_event` has happened by each traced state."""
+        return np.zeros(states.shape[:2], bool)
 
     def published_cases(self) -> Cases | None:
         """A benchmark for the first kind of edit, if the field has one."""

@@ -38,6 +38,7 @@ class Othello(CellWorld):
     end_move = None
     policies = ("random", "tournament")
     max_length = 60
+    rare_event = "pass"
     greedy_oracle = False
     defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "validity": {"samples": 500, "true_sequences": 1000}
@@ -124,10 +125,10 @@ class Othello(CellWorld):
         # An emptied centre square could be played, and no model has a token for that.
         return np.isin(np.arange(64), MOVE_SQUARES) | (kind != "erase")
 
-    def notable(self, states: Array, known: Bools) -> Bools:
-        """Games with a pass."""
-        moves_again = states[:, :-1, MOVER] == states[:, :-1, NEXT]
-        return np.asarray((moves_again & known[:, 1:]).any(axis=1))
+    def after_event(self, states: Array) -> Bools:
+        """From the move on which one player goes twice running."""
+        twice = np.diff(states[..., MOVER], axis=1, prepend=np.uint64(WHITE)) == 0
+        return np.asarray(twice.cumsum(axis=1) > 0)
 
     def published_cases(self) -> Cases:
         return self._benchmark()

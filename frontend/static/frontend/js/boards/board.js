@@ -21,6 +21,7 @@ export class Board {
         if (detail) button.blur(); // after a real click, arrows go on stepping through the game
         choose(square);
       });
+      button.addEventListener("focus", () => this.squares.forEach((each) => (each.tabIndex = each === button ? 0 : -1)));
       button.addEventListener("keydown", (event) => {
         const target = this.squares[square + ARROWS[event.key]];
         if (!(event.key in ARROWS)) return;

@@ -1,10 +1,11 @@
 // The words under the boards.
 
 import { inPercent } from "./board.js";
-import { BLACK, legalCount, topMovesRight } from "./positions.js";
+import { BLACK, WHITE, legalCount, topMovesRight } from "./positions.js";
 
 const player = (colour) => (colour === BLACK ? "Black" : "White");
 const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+const wrongSquares = ({ discs, view }) => discs.filter((disc, square) => disc !== view.discs[square]).length;
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
 export function story({ moves, move, original: position }) {
@@ -18,7 +19,7 @@ export function story({ moves, move, original: position }) {
   return `${played} ${player(3 - position.mover)} has no move and must pass.`;
 }
 
-export function finding({ world, move, position, original, flips, dependence, editable }) {
+export function finding({ world, move, position, original, flips, dependence, editable, firstEdited }) {
   if (!position.view) {
     return move
       ? "The model is never shown this last move, so there is nothing to read."
@@ -32,10 +33,12 @@ export function finding({ world, move, position, original, flips, dependence, ed
     const deciding = dependence.cells.filter((each) => each.matters);
     const moved = strongest.length ? `Flipping ${names(strongest.slice(0, 3))} changes that most` : "No one flip changes that";
     const rules = deciding.length ? `it hangs on ${names(deciding)}` : "no one disc decides it";
-    return `It plays ${name} with probability ${inPercent(dependence.chance)}. ${moved}; each disc shows its change, in points. By the rules, ${rules}.`;
+    return `It plays ${name} with probability ${inPercent(dependence.chance)}. ${moved}. By the rules, ${rules}.`;
   }
   if (flips.length) {
-    const flipped = `You flipped ${listed(flips.map((square) => world.cells[square]))} in its mind.`;
+    const named = (squares) => listed(squares.map((square) => world.cells[square]));
+    const misread = flips.filter((square) => original.view.discs[square] === position.discs[square]);
+    const flipped = `You flipped ${named(flips)} in its mind${misread.length ? `, though the probe already read ${named(misread)} that way` : ""}.`;
     if (!legalCount(position)) return `${flipped} The altered board has no legal move.`;
     const shift = (square) => [original, position].map(({ view }) => inPercent(view.chances[square])).join(" → ");
     const changes = [["opens", position, original], ["closes", original, position]].flatMap(([verb, has, lacks]) => {
@@ -43,9 +46,17 @@ export function finding({ world, move, position, original, flips, dependence, ed
       return moves.length ? `${verb} ${listed(moves)}` : [];
     });
     const rules = changes.length ? `By the rules, that ${changes.join(", and ")}.` : "By the rules, that changes no move.";
+    const early = firstEdited ? ` The edit starts at layer ${firstEdited}, so this layer does not show it.` : "";
     const right = topMovesRight(position, position.view.chances);
-    return `${flipped} ${rules} Its top moves include ${right} of the ${counted(legalCount(position), "legal move")}.`;
+    return `${flipped} ${rules} Its top moves include ${right} of the ${counted(legalCount(position), "legal move")}.${early}`;
   }
+  const wrongIfSwapped = position.discs.filter((disc, s) => (disc && 3 - disc) !== position.view.discs[s]).length;
+  if (wrongIfSwapped < wrongSquares(position)) {
+    const afterPass = position.mover !== (move % 2 ? BLACK : WHITE);
+    const cause = afterPass ? "After the pass, the probe reads the colours the wrong way round" : "The colours are read the wrong way round";
+    return `${cause}: swapped back, ${counted(wrongIfSwapped, "square")} would be wrong.`;
+  }
+  if (!legalCount(position)) return "Step back with the slider or the arrow keys.";
   const invitation = "Play on the left board, or step with the arrow keys.";
   if (!editable) return `${invitation} Flipping discs needs the analysis “Edit its board”.`;
   return `${invitation} On the right, choose a disc to flip it in the model's mind, or a move to see which discs it depends on.`;
@@ -56,13 +67,19 @@ export function trueNote({ position }) {
   return legal ? `${player(position.next)} to play, ${counted(legal, "legal move")}` : "No legal move";
 }
 
-export function modelNote({ position: { discs, view } }) {
-  if (!view) return "";
-  const wrong = discs.filter((disc, square) => disc !== view.discs[square]).length;
+export function modelNote({ position }) {
+  if (!position.view) return "";
+  const wrong = wrongSquares(position);
   return wrong ? `${counted(wrong, "square")} wrong` : "All 64 squares right";
 }
 
-export function worstLabel({ fault, size, shown, move }) {
-  const what = fault === "wrong_cells" ? `${counted(size, "square")} wrong` : `${inPercent(size)} on illegal moves`;
-  return `${what} (game ${shown + 1}, move ${move})`;
+export const FAULTS = {
+  wrong_cells: "Misread, with no pass",
+  wrong_cells_after_event: "Misread, after a pass",
+  illegal_chance: "Probability on illegal moves",
+};
+
+export function worstLabel({ fault, size, shown }) {
+  const what = fault === "illegal_chance" ? `${inPercent(size)} illegal` : `${counted(size, "square")} wrong`;
+  return `${what} (game ${shown + 1})`;
 }

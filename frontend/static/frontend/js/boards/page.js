@@ -1,9 +1,9 @@
 // The two boards of a run. One state says what is shown, and the address holds all of it.
 
-import { fetchJson, remember } from "../dom.js";
+import { element, fetchJson, remember } from "../dom.js";
 import { ask } from "./ask.js";
 import { Board, LEAST_SHOWN, modelSquare, trueSquare } from "./board.js";
-import { finding, modelNote, story, trueNote, worstLabel } from "./commentary.js";
+import { FAULTS, finding, modelNote, story, trueNote, worstLabel } from "./commentary.js";
 import { EMPTY, positionAt, startPosition } from "./positions.js";
 
 const $ = (id) => document.getElementById(id);
@@ -46,6 +46,7 @@ async function sceneFor(wanted) {
     move,
     original,
     position: edit ? positionAt(world, edit, 0, wanted) : original,
+    firstEdited: edit && wanted.layer < edit.first_layer ? edit.first_layer : null,
     flips: flips.map((name) => world.cells.indexOf(name)),
     latest: world.cells.indexOf(moves[move - 1]),
     dependence: dependence && { ...dependence, square: world.cells.indexOf(why) },
@@ -67,6 +68,8 @@ function draw() {
   $("worst").value = moves === null ? world.worst.findIndex((each) => each.shown + 1 === game && each.move === move) : -1;
   $("layer").value = layer;
   $("probe").value = probe;
+  $("figure").classList.toggle("explaining", Boolean(why));
+  $("undo").textContent = flips.length ? "Undo the edits" : "Back to the board";
   $("undo").hidden = !flips.length && !why;
   $("no-boards").hidden = true;
   $("figure").hidden = false;
@@ -76,6 +79,7 @@ function draw() {
 function refuse(message) {
   $("refusal").textContent = message;
   $("refusal").hidden = !message;
+  if (message) $("refusal").scrollIntoView({ block: "nearest" });
 }
 
 // Show a change of state. If that fails, the last good scene stays and the reason is given.
@@ -86,7 +90,7 @@ async function change(changes) {
   if (wanted !== state) return; // something newer has been asked for
   const failed = found instanceof Error;
   if (!failed) scene = found;
-  scene ??= await sceneFor({ ...wanted, ...NO_EDITS, game: 1, moves: null });
+  scene ??= await sceneFor({ ...wanted, game: 1, moves: null, move: world.firstView });
   state = scene.state;
   draw();
   refuse(failed ? found.message : "");
@@ -132,15 +136,19 @@ function stateInAddress() {
     move: number("move", 0, Infinity, moves ? Infinity : world.firstView),
     layer: number("layer", 1, world.layers, world.bestLayer),
     probe: probes.find((each) => each === asked.get("probe")) ?? probes[0],
-    flips: [...new Set((asked.get("flip") ?? "").split(",").filter(Boolean))],
-    why: asked.get("why") || null,
+    flips: [...new Set((asked.get("flip") ?? "").toLowerCase().split(",").filter(Boolean))],
+    why: asked.get("why")?.toLowerCase() || null,
   };
 }
 
 function fillPickers() {
-  const games = world.firstPass.map((pass, i) => new Option(`Game ${i + 1}${pass ? `, a pass after move ${pass}` : ""}`, i + 1));
+  const games = world.firstPass.map((pass, i) => new Option(`Game ${i + 1}${pass ? `, pass after move ${pass}` : ""}`, i + 1));
   $("game").append(...games, new Option("Your own game", OWN_GAME));
-  $("worst").append(new Option("Choose a position", -1), ...world.worst.map((each, i) => new Option(worstLabel(each), i)));
+  $("worst").append(new Option("Choose a position", -1));
+  for (const [fault, label] of Object.entries(FAULTS)) {
+    const options = world.worst.flatMap((each, i) => (each.fault === fault ? new Option(worstLabel(each), i) : []));
+    if (options.length) $("worst").append(Object.assign(element("optgroup", "", ...options), { label }));
+  }
   for (let layer = 1; layer <= world.layers; layer++) {
     $("layer").append(new Option(`${layer} of ${world.layers}${layer === world.bestLayer ? ", the best" : ""}`, layer));
   }
@@ -162,8 +170,16 @@ function listen() {
   });
   on("paste", "submit", (_, event) => {
     event.preventDefault();
+    $("transcript").blur();
     change({ ...NO_EDITS, moves: $("transcript").value, move: Infinity });
   });
+  // A list chosen from with a pointer hands the arrow keys back to the game.
+  for (const list of $("figure").querySelectorAll("select")) {
+    let pointed = false;
+    list.addEventListener("pointerdown", () => (pointed = true));
+    list.addEventListener("blur", () => (pointed = false));
+    list.addEventListener("change", () => pointed && list.blur());
+  }
   addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const taken = event.defaultPrevented || event.altKey || event.metaKey || event.target.matches("input, select");
@@ -188,8 +204,11 @@ async function refresh() {
       model: new Board($("model-board"), world.cells, examine),
     };
     fillPickers();
-    await change(stateInAddress());
+    // The game first: edits need a worker, and the boards should not wait for one.
+    const asked = stateInAddress();
+    await change({ ...asked, ...NO_EDITS });
     listen();
+    if ($("refusal").hidden && (asked.flips.length || asked.why)) await change(asked);
   } catch (error) {
     $("no-boards").textContent = `The boards could not be loaded. ${error.message}`;
   }
