@@ -52,8 +52,8 @@ def _about_the_board(probes: Mapping[str, Any], criteria: Mapping[str, Any] | No
         return f"Not a world model: a {read}, but {SHORTFALLS[failed[0]]}."
     if open_:
         return f"A {read}, but the test of “{open_[0]}” is inconclusive."
-    extent = "a world model, in part" if in_part else "a world model"
-    return f"It has {extent}: a {read}, and editing that steers its moves."
+    extent = "a partial world model" if in_part else "a world model"
+    return f"It has {extent}: a {read}, and edits steer its moves."
 
 
 def _about_the_map(built: Mapping[str, Any], legal: float | None) -> str:

@@ -151,7 +151,7 @@ def test_the_oracle_has_no_board_to_read_and_says_so(start, queue, client):
     ("changes", "sentence"),
     [
         ({}, "It has a world model: a probe reads 95.0%"),
-        ({"local": "met"}, "It has a world model, in part"),
+        ({"local": "met"}, "It has a partial world model"),
         ({"causal": "not met", "learned": "unclear"}, "but editing that board does not steer"),
         ({"learned": "unclear"}, "“learned” is inconclusive"),
     ],

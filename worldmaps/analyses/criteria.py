@@ -64,6 +64,7 @@ def compare(effects: Mapping[str, Metric], least: float) -> tuple[str, str]:
 
 
 def _readable(hits: Mapping[str, Array], rivals: tuple[str, ...]) -> Finding:
+    hits = {name: each[hits["trials"] > 0] for name, each in hits.items()}
     leads = {name: ratio(hits["model"] - hits[name], hits["trials"]) for name in rivals}
     verdict, rival = compare(leads, LEAST_LEAD)
     room = 1 - hits[rival].sum() / hits["trials"].sum()

@@ -121,6 +121,7 @@ class Study:
         chances = positions.features[OUTPUT, 0].cpu().numpy()
         legal = self.world.legal(positions.states)
         implied = self.world.legal(self.world.rewritten(positions.states, decoded.cpu().numpy()))
+        wrong *= legal.sum(axis=1) > 1  # a forced move needs no state, so a misreading says little
         return {
             "sequence": positions.sequence,
             "length": positions.length,

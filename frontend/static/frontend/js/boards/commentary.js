@@ -51,10 +51,11 @@ export function finding({ world, move, position, original, flips, dependence, ed
     return `${flipped} ${rules} Its top moves include ${right} of the ${counted(legalCount(position), "legal move")}.${early}`;
   }
   const wrongIfSwapped = position.discs.filter((disc, s) => (disc && 3 - disc) !== position.view.discs[s]).length;
-  if (wrongIfSwapped < wrongSquares(position)) {
-    const afterPass = position.mover !== (move % 2 ? BLACK : WHITE);
-    const cause = afterPass ? "After the pass, the probe reads the colours the wrong way round" : "The colours are read the wrong way round";
-    return `${cause}: swapped back, ${counted(wrongIfSwapped, "square")} would be wrong.`;
+  if (position.discs.filter(Boolean).length === 63) {
+    return "With one square left, a model needs no board to choose its move, and may not keep one.";
+  }
+  if (position.mover !== (move % 2 ? BLACK : WHITE) && wrongIfSwapped < wrongSquares(position)) {
+    return `Since the pass, the probe reads the colours the wrong way round: swapped back, ${counted(wrongIfSwapped, "square")} would be wrong.`;
   }
   if (!legalCount(position)) return "Step back with the slider or the arrow keys.";
   const invitation = "Play on the left board, or step with the arrow keys.";
