@@ -25,7 +25,7 @@ def world_data(stages: Stages) -> bytes:
     truth = _truth(stages)
     names = truth.name_numbers[truth.streets[:, 0], truth.streets[:, 1]]
     return compact_json(
-        ids=truth.ids.tolist(),
+        ids=truth.identifiers,
         points=truth.points.round(6).tolist(),
         streets=np.column_stack([truth.streets, names]).tolist(),
         names=truth.names,

@@ -20,7 +20,7 @@ from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences, batches
 from worldmaps.worlds.base import Outcome
 from worldmaps.worlds.replay import judge, well_formed
-from worldmaps.worlds.streets.geometry import DIRECTIONS, chord, unit_vectors
+from worldmaps.worlds.streets.geometry import DIRECTIONS, METRES_PER_MILE, chord, unit_vectors
 from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME
 from worldmaps.worlds.streets.world import StreetWorld
 
@@ -177,8 +177,8 @@ def _run(job: Job[ReconstructionSettings]) -> Result:
         )
     }
 
-    skipped, ids = int(considered) - len(rides), world.map.ids.tolist()
-    notes, own_degree = [], (world.map.targets != EMPTY).sum(axis=1).max()
+    skipped, ids = int(considered) - len(rides), world.map.identifiers
+    notes, own_degree = [], world.map.degree
     if skipped:
         why = "malformed, with no turn, or with no 'end'"
         notes.append(f"Left out of the map: {skipped:,} of {considered:,} rides ({why}).")
@@ -186,6 +186,12 @@ def _run(job: Job[ReconstructionSettings]) -> Result:
         notes.append(
             f"The degree is {settings.degree}, and up to {own_degree} streets leave a corner of "
             "this map, so even valid rides may need false streets."
+        )
+    miles = world.map.block_metres / METRES_PER_MILE
+    if settings.radius < miles:
+        notes.append(
+            f"The radius is {settings.radius:g} miles, and half of this map's streets are "
+            f"{miles:,.2f} miles or longer, so rides may fail for want of a corner within reach."
         )
     return Result(
         metrics=maps["source"].metrics()

@@ -29,9 +29,9 @@ def geojson(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
 
 
 def graphml(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
-    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(crs="epsg:4326", attribution=credit)
-    for identifier, (y, x) in zip(truth.ids.tolist(), truth.points.tolist(), strict=True):
-        graph.add_node(identifier, y=y, x=x)
+    graph: nx.MultiDiGraph[int | str] = nx.MultiDiGraph(crs="epsg:4326", attribution=credit)
+    for identifier, (y, x) in zip(truth.identifiers, truth.points.tolist(), strict=True):
+        graph.add_node(identifier, y=y, x=x if x <= 180 else round(x - 360, 7))
     for key, (properties, _) in enumerate(_streets(truth, inferred)):
         graph.add_edge(properties.pop("from"), properties.pop("to"), key, **properties)
     file = io.BytesIO()
@@ -40,7 +40,7 @@ def graphml(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
 
 
 def _streets(truth: StreetMap, inferred: InferredMap) -> Iterator[tuple[dict[str, Any], Floats]]:
-    ids, used = truth.ids.tolist(), inferred.is_true_street
+    ids, used = truth.identifiers, inferred.is_true_street
 
     def slot(origin: int, direction: int, target: int) -> dict[str, Any]:
         return {"from": ids[origin], "direction": DIRECTIONS[direction], "to": ids[target]}

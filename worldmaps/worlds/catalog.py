@@ -1,18 +1,24 @@
-"""The worlds that can be asked for by name. Listing them loads none."""
+"""The worlds that can be asked for by name, and maps by their path. Listing loads none."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from worldmaps.datasets.manhattan import lower_manhattan_map, manhattan_map
 from worldmaps.datasets.othello import intervention_benchmark, tournament_games
 from worldmaps.errors import WorldMapsError
+from worldmaps.intake import archives
 from worldmaps.progress import Progress, silent
 from worldmaps.worlds.base import World
 from worldmaps.worlds.othello.world import Othello
 from worldmaps.worlds.streets.midtown import midtown_map
+from worldmaps.worlds.streets.own import open_map
 from worldmaps.worlds.streets.street_map import StreetMap
-from worldmaps.worlds.streets.world import StreetWorld
+from worldmaps.worlds.streets.world import StreetWorld, street_kind
+
+_latest: tuple[object, StreetMap] | None = None
 
 
 @dataclass(frozen=True)
@@ -78,16 +84,45 @@ WORLDS = {
 }
 
 
-def find_world(name: str) -> WorldEntry:
-    if name not in WORLDS:
-        raise WorldMapsError(f"There is no world called {name!r}. Choose from {', '.join(WORLDS)}.")
-    return WORLDS[name]
+def find_world(name: str | Path, progress: Progress = silent) -> WorldEntry:
+    """A named world, or the map in a file, folder or archive. A `Path` is never taken for a name.
+
+    This opens a map, whose busiest corner sets a default. Never pass it a stranger's text.
+    """
+    if isinstance(name, str) and name in WORLDS:
+        return WORLDS[name]
+    if not os.path.exists(name):  # noqa: PTH110 - Path.exists raises on a name that is too long
+        raise WorldMapsError(
+            f"There is no world called {str(name)!r}, and no such file. "
+            f"Choose from {', '.join(WORLDS)}, or give a map's file, folder or zip."
+        )
+    path = Path(os.path.abspath(name))  # noqa: PTH100 - resolving would take a link's name away
+    # The name goes into cards and models, so it leaves out the folders above it.
+    return map_entry(f"./{path.name}" if path.name in WORLDS else path.name, _open(path, progress))
 
 
-def load_world(name: str, progress: Progress = silent) -> World:
-    """Build the named world, downloading its data on first use.
+def map_entry(name: str, street_map: StreetMap) -> WorldEntry:
+    """The entry for a city of the user's own."""
+    kind = street_kind(street_map.degree)
+    description = f"{len(street_map):,} intersections and {len(street_map.streets):,} streets."
+    return WorldEntry(name, name, description, kind, lambda _: kind(name, street_map), False)
+
+
+def load_world(name: str | Path, progress: Progress = silent) -> World:
+    """Build the named world, downloading its data on first use, or that of a map's files.
 
     >>> load_world("midtown").moves
     ('N', 'NE', 'E', 'SE', 'S', 'SW', 'W', 'NW', 'end')
     """
-    return find_world(name).build(progress)
+    return find_world(name, progress).build(progress)
+
+
+def _open(path: Path, progress: Progress) -> StreetMap:
+    """The latest map is kept until its files change, since callers find a world, then load it."""
+    global _latest
+    files = archives.gather([path], path) if path.is_dir() else [path]  # this unpacks nothing
+    key = [(file, (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files]
+    latest = _latest
+    if latest is None or latest[0] != key:
+        latest = _latest = key, open_map(path, progress)
+    return latest[1]

@@ -21,7 +21,9 @@ FIRST_INTERSECTION = 9  # token number of the intersection of rank 0
 FRAME = 3  # tokens of a ride that are not turns: origin, destination and `end`
 
 TRAFFIC_PATTERNS = 50
+PATIENCE = 10  # fruitless draws before asking whether any could succeed
 MOST_DRAWS = 1000
+MOST_DRAWS_WHILE_FINDING = 20_000  # on a map in many pieces, few pairs can be joined
 SPLIT_RETRIES = 40
 
 # Bundled models were trained on this partition of the pairs, so it must never change.
@@ -43,8 +45,20 @@ class Driver:
         self.map = street_map
         self._incoming = routing.incoming(street_map.targets)
 
-    def hops_to(self, destinations: Ints) -> Ints:
-        return routing.hops_to(*self._incoming, destinations.astype(np.int64))
+    def hops_to(self, destinations: Ints, most_turns: int = routing.UNREACHABLE) -> Ints:
+        return routing.hops_to(*self._incoming, destinations.astype(np.int64), most_turns)
+
+    def has_pairs(self, split: Split, most_turns: int) -> bool:
+        """Whether `most_turns` turns join any pair of `split`."""
+        origins, _, ends = self.map.streets.T
+        if (in_split(origins, ends, split) & (origins != ends)).any():
+            return True  # the usual case needs no search
+        for batch in batches(len(self.map), 64):
+            hops = self.hops_to(np.arange(batch.start, batch.stop), most_turns)
+            rows, origins = np.nonzero((hops > 0) & (hops <= most_turns))
+            if in_split(origins, rows + batch.start, split).any():
+                return True
+        return False
 
     def pairs(self, numbers: Ints, stream: Stream, split: Split, most_turns: int) -> Ints:
         """[numbers, 2]: uniformly drawn pairs that `most_turns` turns can join."""
@@ -54,12 +68,12 @@ class Driver:
             rows, origins, destinations = self._draw_pairs(numbers, rows, draws, split)
             pairs[rows] = np.stack([origins, destinations], axis=1)
             hops = np.empty(len(rows), np.int64)
-            for batch in batches(len(rows), 256):  # never a table over all pairs
-                table = self.hops_to(destinations[batch])
+            for batch in batches(len(rows), 64):  # never a table over all pairs
+                table = self.hops_to(destinations[batch], most_turns)
                 hops[batch] = table[np.arange(len(table)), origins[batch]]
             return rows[hops <= most_turns]
 
-        _until_all_drawn(draw, len(numbers), stream, split, most_turns)
+        self._until_all_drawn(draw, len(numbers), stream, split, most_turns)
         return pairs
 
     def rides(
@@ -83,7 +97,7 @@ class Driver:
             tokens[rows], options[rows] = rides.tokens, rides.options
             return rows[good]
 
-        _until_all_drawn(draw, len(numbers), stream, split, most_turns)
+        self._until_all_drawn(draw, len(numbers), stream, split, most_turns)
         return Sequences(tokens, options=options)
 
     def routes(
@@ -96,7 +110,7 @@ class Driver:
         traffic: bool = False,
     ) -> Sequences:
         """A shortest ride for each pair, or only its header if none fits in `most_turns`."""
-        lengths = self.lengths_in_traffic if traffic else self.map.lengths[None]
+        lengths = self.lengths_in_traffic if traffic else self.map.lengths[None].astype(np.int32)
         patterns = stream.child("traffic").integers(len(lengths), numbers)
         trips = np.stack([origins, destinations, patterns], axis=1).astype(np.int64)
         turns = np.zeros((len(trips), most_turns), np.int32)
@@ -116,9 +130,12 @@ class Driver:
     @cached_property
     def lengths_in_traffic(self) -> Ints:
         """[patterns, intersections, 8]: each length times 1 + an exponential draw of mean 1."""
-        shape = (TRAFFIC_PATTERNS, *self.map.targets.shape)
-        chances = Stream(0, "traffic").uniform(np.arange(np.prod(shape))).reshape(shape)
-        return np.asarray(np.rint(self.map.lengths * (1 - np.log1p(-chances))), np.int64)
+        slots = np.arange(self.map.targets.size).reshape(-1, 8)
+        lengths = np.empty((TRAFFIC_PATTERNS, *slots.shape), np.int32)
+        for pattern in range(TRAFFIC_PATTERNS):  # one at a time, to spare a large city's memory
+            chances = Stream(0, "traffic").uniform(slots + pattern * slots.size)
+            lengths[pattern] = np.rint(self.map.lengths * (1 - np.log1p(-chances)))
+        return lengths
 
     def _walk(self, numbers: Ints, stream: Stream, most_turns: int) -> Sequences:
         origins = stream.integers(len(self.map), numbers, step=0)
@@ -149,20 +166,29 @@ class Driver:
         found[missing] = False
         return rows[found], origins[found], destinations[found]
 
-
-def _until_all_drawn(
-    draw: Callable[[Ints, Stream], Ints], count: int, stream: Stream, split: Split, most_turns: int
-) -> None:
-    """Rejection sampling: `draw` tries the rows that it is given and returns those it filled."""
-    pending = np.ones(count, bool)
-    for attempt in range(MOST_DRAWS):
-        pending[draw(np.flatnonzero(pending), stream.child(attempt))] = False
-        if not pending.any():
-            return
-    raise WorldMapsError(
-        f"Too few {split} pairs of intersections on this map can be joined "
-        f"within {most_turns} turns."
-    )
+    def _until_all_drawn(
+        self,
+        draw: Callable[[Ints, Stream], Ints],
+        count: int,
+        stream: Stream,
+        split: Split,
+        most_turns: int,
+    ) -> None:
+        """Rejection sampling: `draw` tries the rows that it is given and returns those filled."""
+        pending = np.ones(count, bool)
+        for attempt in range(MOST_DRAWS_WHILE_FINDING):
+            pending[draw(np.flatnonzero(pending), stream.child(attempt))] = False
+            if not pending.any():
+                return
+            if pending.all() and attempt == PATIENCE and not self.has_pairs(split, most_turns):
+                break
+            if pending.all() and attempt == MOST_DRAWS:
+                break
+        raise WorldMapsError(
+            f"Too few {split} pairs of intersections on this map can be joined within "
+            f"{most_turns} turns. A fixed hash gives 85% of pairs to training, 5% to validation "
+            "and 10% to test, so this map is too small, or in too many pieces."
+        )
 
 
 def _write(origins: Ints, stops: Ints, turns: Ints, choices: Array, counts: Ints) -> Sequences:

@@ -21,15 +21,15 @@ def incoming(targets: Ints) -> tuple[Ints, Ints]:
 
 
 @njit(cache=True, nogil=True)
-def hops_to(starts: Ints, slots: Ints, destinations: Ints) -> Ints:
-    """[destinations, intersections]: the fewest turns from everywhere to each destination."""
+def hops_to(starts: Ints, slots: Ints, destinations: Ints, most: int) -> Ints:
+    """[destinations, intersections]: the fewest turns to each destination, if `most` will do."""
     size = len(starts) - 1
     hops = np.full((len(destinations), size), UNREACHABLE, np.int32)
     queue = np.empty(size, np.int64)
     for row in range(len(destinations)):
         queue[0], head, tail = destinations[row], 0, 1
         hops[row, destinations[row]] = 0
-        while head < tail:
+        while head < tail and hops[row, queue[head]] < most:
             here = queue[head]
             head += 1
             for index in range(starts[here], starts[here + 1]):
@@ -42,13 +42,21 @@ def hops_to(starts: Ints, slots: Ints, destinations: Ints) -> Ints:
 
 
 @njit(cache=True, nogil=True)
-def _distances_to(starts: Ints, slots: Ints, lengths: Ints, destination: int) -> Ints:
+def _distances_to(
+    starts: Ints, slots: Ints, lengths: Ints, destination: int, origins: Ints
+) -> Ints:
+    """Exact as far out as the farthest of `origins`, which is all that their routes need."""
     size = len(starts) - 1
     distances = np.full(size, UNREACHABLE, np.int64)
     distances[destination] = 0
     heap = [destination]  # distance x size + intersection: plain integers compare fastest
+    settled = 0
     while heap:
         distance, here = divmod(heapq.heappop(heap), size)
+        while settled < len(origins) and distances[origins[settled]] <= distance:
+            settled += 1
+        if settled == len(origins):
+            break
         if distance > distances[here]:
             continue
         for index in range(starts[here], starts[here + 1]):
@@ -89,13 +97,22 @@ def drive_shortest(
     """Drive each trip by a shortest route, breaking ties at random. Returns the turn counts."""
     counts = np.full(len(trips), NO_RIDE, np.int64)
     distances: Ints = np.empty(0, np.int64)
+    hops: Ints = np.empty(0, np.int32)
     searched = (-1, -1)
-    for ride in order:
+    for place, ride in enumerate(order):
         here, destination, pattern = trips[ride, 0], trips[ride, 1], trips[ride, 2]
         if (destination, pattern) != searched:
-            searched = (destination, pattern)
-            distances = _distances_to(starts, slots, lengths[pattern], destination)
-        if distances[here] == UNREACHABLE:
+            # In a large city most pairs are too far apart, and counting turns shows it cheaply.
+            if destination != searched[0]:
+                hops = hops_to(starts, slots, np.full(1, destination), turns.shape[1])[0]
+            searched, stop = (destination, pattern), place
+            while stop < len(order) and (trips[order[stop], 1], trips[order[stop], 2]) == searched:
+                stop += 1
+            origins = trips[order[place:stop], 0]
+            origins = origins[hops[origins] != UNREACHABLE]
+            if len(origins):
+                distances = _distances_to(starts, slots, lengths[pattern], destination, origins)
+        if hops[here] == UNREACHABLE:
             continue
         step = 0
         while here != destination and step < turns.shape[1]:

@@ -1,6 +1,7 @@
 """A city's intersections and streets, as data."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,8 @@ from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.worlds.streets.geometry import DIRECTIONS, metres_between
 
 NO_STREET = -1
+MOST_NUMBER_ID = 2**53 - 1  # JavaScript rounds larger integers
+RIDE_WORD = re.compile(r"""[^\s,;|"'\[\]]+""")
 
 Ring = list[list[float]]  # [latitude, longitude] corners
 Polygon = list[Ring]  # the outline, then any holes
@@ -40,6 +43,8 @@ class StreetMap:
     name_numbers: Ints  # [intersections, 8]: each street's place in `names`
     names: tuple[str, ...]  # the first is "", for a street with no name
     scenery: Scenery
+    # The ids as text, if any is not an integer up to MOST_NUMBER_ID. `ids` are then the ranks.
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def build(
@@ -77,7 +82,18 @@ class StreetMap:
     def fingerprint(self) -> str:
         """A hash of ids, streets and places (to a centimetre); names and scenery are left out."""
         parts = (self.ids, self.targets, np.rint(self.points * 1e7))
-        return hashlib.sha256(b"".join(part.astype("<i8").tobytes() for part in parts)).hexdigest()
+        numbers = b"".join(part.astype("<i8").tobytes() for part in parts)
+        return hashlib.sha256(numbers + " ".join(self.labels).encode()).hexdigest()
+
+    @cached_property
+    def identifiers(self) -> list[int] | list[str]:
+        """What rides, pages and exports call each intersection."""
+        return list(self.labels) or self.ids.tolist()
+
+    @property
+    def degree(self) -> int:
+        """The most streets that leave one intersection."""
+        return int((self.targets != NO_STREET).sum(axis=1).max())
 
     @cached_property
     def streets(self) -> Ints:
@@ -91,11 +107,16 @@ class StreetMap:
         metres = metres_between(self.points[:, None], self.points[self.targets])
         return np.maximum(np.rint(metres), 1).astype(np.int64)
 
+    @cached_property
+    def block_metres(self) -> float:
+        """The median length of a street."""
+        return float(np.median(self.lengths[self.targets != NO_STREET]))
+
     def largest_connected_part(self, among: Bools) -> "StreetMap":
         """The largest set of the chosen intersections that can all reach one another."""
         graph: nx.DiGraph[int] = nx.DiGraph(self.streets[:, [0, 2]].tolist())
-        parts = nx.strongly_connected_components(graph.subgraph(np.flatnonzero(among).tolist()))
-        largest = max(parts, key=len)
+        graph.remove_nodes_from(np.flatnonzero(~among).tolist())
+        largest = max(nx.strongly_connected_components(graph), key=len)
         kept = np.array(sorted(largest))
         ranks = np.full(len(self) + 1, NO_STREET, np.int32)  # the spare entry maps NO_STREET
         ranks[kept] = np.arange(len(kept))
@@ -106,14 +127,21 @@ class StreetMap:
             points=self.points[kept],
             targets=targets,
             name_numbers=np.where(targets == NO_STREET, 0, self.name_numbers[kept]),
+            labels=tuple(self.labels[rank] for rank in kept) if self.labels else (),
         )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {
             name: getattr(self, name) for name in ("ids", "points", "targets", "name_numbers")
         }
-        return {"names": list(self.names), "scenery": asdict(self.scenery)}, arrays
+        values = {"names": list(self.names), "scenery": asdict(self.scenery)}
+        return values | ({"labels": list(self.labels)} if self.labels else {}), arrays
 
     @classmethod
     def unpack(cls, values: Mapping[str, Any], arrays: Mapping[str, Array]) -> "StreetMap":
-        return cls(**arrays, names=tuple(values["names"]), scenery=Scenery(**values["scenery"]))
+        return cls(
+            **arrays,
+            names=tuple(values["names"]),
+            scenery=Scenery(**values["scenery"]),
+            labels=tuple(values.get("labels", ())),
+        )

@@ -1,8 +1,7 @@
 """The rules of driving on a street map."""
 
-import re
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,12 +13,12 @@ from worldmaps.worlds.base import Outcome, Split, World
 from worldmaps.worlds.streets.geometry import DIRECTIONS
 from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME, Driver
 from worldmaps.worlds.streets.routing import UNREACHABLE
-from worldmaps.worlds.streets.street_map import NO_STREET, StreetMap
+from worldmaps.worlds.streets.street_map import NO_STREET, RIDE_WORD, StreetMap
 
 ORACLE_FLOOR = 0.02  # the oracle's probability for each legal move but the best
+USUAL_DEGREE = 4  # the most streets that leave a corner of Manhattan
 HERE, DESTINATION, ARRIVED = range(3)  # the columns of a state
 
-_WORD = re.compile(r"""[^\s,;|"'\[\]]+""")
 _TRAILING_PADDING = {"<pad>", "[pad]", "pad"}
 
 
@@ -45,7 +44,7 @@ class StreetWorld(World):
     def __init__(self, name: str, street_map: StreetMap) -> None:
         self.name = name
         self.map = street_map
-        self.tokens = (*self.moves, *map(str, street_map.ids))
+        self.tokens = (*self.moves, *map(str, street_map.identifiers))
         self.fingerprint = street_map.fingerprint
         self.notes = tuple(street_map.scenery.notes)
         self.driver = Driver(street_map)
@@ -104,10 +103,17 @@ class StreetWorld(World):
         return probabilities
 
     def parse(self, line: str) -> tuple[list[int], str | None]:
-        words = _WORD.findall(line)
+        words = RIDE_WORD.findall(line)
         while words and words[-1].lower() in _TRAILING_PADDING:
             words.pop()
-        tokens = [self._token_numbers.get(word.lower(), UNKNOWN) for word in words]
+        # An intersection may be called "E" or "end", so a word's place decides what it is.
+        moves, corners = self._move_numbers, self._corner_numbers
+        tokens = [
+            corners.get(word, corners.get(lower, moves.get(lower, UNKNOWN)))
+            if place < 2
+            else moves.get(lower, corners.get(word, UNKNOWN))
+            for place, (word, lower) in enumerate((word, word.lower()) for word in words)
+        ]
         for place, (word, token) in enumerate(zip(words, tokens, strict=True)):
             shown = repr(word if len(word) <= 24 else word[:24] + "…")
             if place < 2 and token < FIRST_INTERSECTION:
@@ -125,5 +131,26 @@ class StreetWorld(World):
         return self.map.pack()
 
     @cached_property
-    def _token_numbers(self) -> dict[str, int]:
-        return {token.lower(): number for number, token in enumerate(self.tokens)}
+    def _move_numbers(self) -> dict[str, int]:
+        return {move.lower(): number for number, move in enumerate(self.moves)}
+
+    @cached_property
+    def _corner_numbers(self) -> dict[str, int]:
+        """Any case will do, unless two ids differ in nothing else."""
+        exact = {token: n for n, token in enumerate(self.tokens) if n >= FIRST_INTERSECTION}
+        return {token.lower(): number for token, number in exact.items()} | exact
+
+
+@cache
+def street_kind(degree: int) -> type[StreetWorld]:
+    """The kind of world for a map where up to `degree` streets leave a corner.
+
+    Its reconstruction allows as many by default, or even true rides would need false streets.
+    """
+    if degree <= USUAL_DEGREE:
+        return StreetWorld
+
+    class BusyStreetWorld(StreetWorld):
+        defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {"reconstruction": {"degree": degree}}
+
+    return BusyStreetWorld
