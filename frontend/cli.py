@@ -10,13 +10,14 @@ from tasks.home import prepare_home
 from worldmaps.errors import WorldMapsError
 from worldmaps.version import VERSION
 
-STATELESS = {"analyze", "predict", "train", "help"}
+STATELESS = {"analyze", "predict", "train", "sample", "help"}
 USAGE = """World Maps {version}: see the world that a sequence model thinks it lives in.
 
   serve     Run the site, a broker and workers
   analyze   Analyse a model or a file of sequences
   predict   Print a model's next-move probabilities
   train     Train a model from a recipe
+  sample    Write a world's true sequences, to train on
   signin    Print a new one-time sign-in link
   worker    Add a worker
   sweep     Keep recovering the stages of dead workers

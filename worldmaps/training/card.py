@@ -1,12 +1,13 @@
 """A model's card: how it was made, what that cost, and how it scores."""
 
+import shlex
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from worldmaps.metrics import Metric
-from worldmaps.training.recipes import Recipe
+from worldmaps.training.recipes import RECIPES, Recipe
 
 CARD_FILE = "card.json"
 
@@ -59,6 +60,8 @@ class Card(BaseModel):
             for setting, key in (("samples", "valid_sequences"), ("true_sequences", "legal_next"))
             if (score := self.scores.get(key))
         )
+        world, usual = shlex.quote(recipe.world), RECIPES.get(recipe.name)
+        elsewhere = "" if usual and usual.world == recipe.world else f" --world {world}"
         return f"""# {recipe.name}
 
 {recipe.title}. {self.summary}
@@ -68,7 +71,7 @@ class Card(BaseModel):
 Measured on the saved half-precision weights, on the world's test split, which training never
 draws from. This repeats it, but for rounding between devices:
 
-`python manage.py analyze FOLDER --world {recipe.world} --only validity --set {sizes}`
+`python manage.py analyze FOLDER --world {world} --only validity --set {sizes}`
 
 | Score | Value | 95% interval | Sequences |
 |---|---|---|---|
@@ -76,7 +79,7 @@ draws from. This repeats it, but for rounding between devices:
 
 ## Recipe
 
-`python manage.py train {recipe.name} --out FOLDER --steps {recipe.steps}`
+`python manage.py train {recipe.name} --out FOLDER{elsewhere} --steps {recipe.steps}`
 
 - Data: fresh `{recipe.policy}` sequences of `{recipe.world}` in every batch, seed {recipe.seed}.
 - Targets: where the generator picks evenly among several moves, the target is that distribution

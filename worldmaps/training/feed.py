@@ -15,13 +15,17 @@ from worldmaps.worlds.base import World
 
 # Generators share work among the sequences of one call, so each call makes many batches.
 SEQUENCES_AT_ONCE = 2**17
+# In a large city few rides share a destination, and so many would hold up the first step.
+LARGE_VOCABULARY, SEQUENCES_AT_ONCE_IF_LARGE = 10_000, 2**11
 THREADS = max(1, min(6, (os.cpu_count() or 1) // 2))
 
 
 def training_batches(recipe: Recipe, world: World, first_step: int) -> Iterator[Sequences]:
     """The batch of each step from `first_step` on, with its sequences sorted by length."""
     stream = Stream(recipe.seed, "training")
-    steps_at_once = max(1, SEQUENCES_AT_ONCE // recipe.batch)
+    large = len(world.tokens) > LARGE_VOCABULARY
+    at_once = SEQUENCES_AT_ONCE_IF_LARGE if large else SEQUENCES_AT_ONCE
+    steps_at_once = max(1, at_once // recipe.batch)
 
     def generate(start: int) -> list[Sequences]:
         stop = min(start + steps_at_once, recipe.steps)

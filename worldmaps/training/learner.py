@@ -16,6 +16,8 @@ from worldmaps.worlds.base import World
 
 # A batch is cut by length into this many slices, so that little of each slice is padding.
 SLICES = {"cpu": 4, "cuda": 2}
+# A large city's logits would fill the memory, so it gets more slices.
+LOGITS_AT_ONCE = {"cpu": 2**26, "cuda": 2**29}
 # CUDA graphs are recorded for each width, so few widths should occur there.
 WIDTH_STEP = {"cpu": 1, "cuda": 8}
 
@@ -27,6 +29,8 @@ class Learner:
         self._move_bits = torch.arange(len(world.moves), device=device)
         self._loss = torch.zeros((), device=device)
         self._moves_scored = 0
+        logits = recipe.batch * recipe.shape.context * len(world.tokens)
+        self._slices = max(SLICES[device.type], -(-logits // LOGITS_AT_ONCE[device.type]))
 
         named = dict(self.network.named_parameters())
         matrices = [p for name, p in named.items() if name.startswith("blocks") and p.ndim == 2]
@@ -65,7 +69,7 @@ class Learner:
         tokens = self._to_device(np.maximum(batch.tokens, 0))
         options = self._to_device(batch.options.view(np.int64))
         lengths, kind = batch.lengths, self.device.type
-        for rows in batches(len(batch), -(-len(batch) // SLICES[kind])):
+        for rows in batches(len(batch), -(-len(batch) // self._slices)):
             width = -(-(int(lengths[rows].max()) - 1) // WIDTH_STEP[kind]) * WIDTH_STEP[kind]
             width = min(width, recipe.shape.context)
             inputs, targets = tokens[rows, :width], options[rows, 1 : width + 1]

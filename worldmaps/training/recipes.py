@@ -4,6 +4,11 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from worldmaps.errors import WorldMapsError
 from worldmaps.networks.shape import GPTShape
+from worldmaps.worlds.base import World
+from worldmaps.worlds.streets.world import StreetWorld
+
+ANY_STREETS = ""  # the world of a recipe that is given its map when it is run
+_RIDES = {"shortest": "shortest paths", "noisy": "noisy shortest paths", "random": "random walks"}
 
 
 class Recipe(BaseModel):
@@ -23,19 +28,44 @@ class Recipe(BaseModel):
     warm_up_steps: int = 50
     seed: int = 0
 
+    def on(self, world: World) -> "Recipe":
+        """This recipe for another street world than its own."""
+        if world.name == self.world:
+            return self
+        if not isinstance(world, StreetWorld) or self.world == "othello":
+            suits = "othello" if self.world == "othello" else "street worlds"
+            raise WorldMapsError(f"The recipe {self.name} is for {suits}, not {world.name}.")
+        title = f"Taxi on {world.name}, {_RIDES[self.policy]}"
+        return self.model_copy(update={"world": world.name, "title": title})
+
 
 _SMALL = GPTShape(layers=4, width=128, heads=4, context=102)
 
 
-def _lower_manhattan(policy: str, rides: str, steps: int, batch: int) -> Recipe:
+def _lower_manhattan(policy: str, steps: int, batch: int) -> Recipe:
     return Recipe(
         name=f"lower-manhattan-{policy}",
-        title=f"Lower Manhattan taxi, {rides}",
+        title=f"Lower Manhattan taxi, {_RIDES[policy]}",
         world="lower-manhattan",
         policy=policy,
         shape=_SMALL,
         steps=steps,
         batch=batch,
+    )
+
+
+def _streets(policy: str, batch: int) -> Recipe:
+    """Sized for a CPU and a district of some hundreds of intersections."""
+    return Recipe(
+        name=f"streets-{policy}",
+        title=f"Taxi, {_RIDES[policy]}",
+        world=ANY_STREETS,
+        policy=policy,
+        shape=GPTShape(layers=3, width=128, heads=4, context=102),
+        steps=4_000,
+        batch=batch,
+        matrix_rate=5e-3,
+        embedding_rate=2e-2,
     )
 
 
@@ -66,9 +96,9 @@ RECIPES = {
             other_rate=2e-3,
             weight_decay=0.05,
         ),
-        _lower_manhattan("shortest", "shortest paths", steps=6_000, batch=1024),
-        _lower_manhattan("noisy", "noisy shortest paths", steps=6_000, batch=1024),
-        _lower_manhattan("random", "random walks", steps=12_000, batch=512),
+        _lower_manhattan("shortest", steps=6_000, batch=1024),
+        _lower_manhattan("noisy", steps=6_000, batch=1024),
+        _lower_manhattan("random", steps=12_000, batch=512),
         Recipe(
             name="manhattan-taxi",
             title="Manhattan taxi, shortest paths",
@@ -78,6 +108,9 @@ RECIPES = {
             steps=12_500,
             batch=1024,
         ),
+        _streets("shortest", batch=160),
+        _streets("noisy", batch=160),
+        _streets("random", batch=64),  # walks are about three times as long
     )
 }
 

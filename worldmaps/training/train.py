@@ -8,14 +8,15 @@ from pathlib import Path
 import torch
 
 from worldmaps.analyses.validity import ValiditySettings, score_model
+from worldmaps.checkpoints.loaded import load_model
 from worldmaps.errors import WorldMapsError
 from worldmaps.networks import devices
-from worldmaps.networks.formats.native import load_model, save_model
+from worldmaps.networks.formats.native import save_model
 from worldmaps.progress import Progress, silent
 from worldmaps.training.card import Card, Cost
 from worldmaps.training.feed import training_batches
 from worldmaps.training.learner import Learner
-from worldmaps.training.recipes import Recipe
+from worldmaps.training.recipes import ANY_STREETS, Recipe
 from worldmaps.worlds.base import World
 from worldmaps.worlds.catalog import load_world
 from worldmaps.zoo import WEIGHTS_FILE
@@ -30,19 +31,27 @@ def train(
     folder: Path,
     progress: Progress = silent,
     should_stop: Callable[[], bool] = lambda: False,
+    world: World | None = None,
 ) -> Card | None:
     """Train into `folder`, going on from its checkpoint if it has one.
+
+    `world` takes the place of the recipe's own.
 
     Returns the model's card, or None if `should_stop` paused the training. On a CPU, a training
     that was paused or killed ends with the same weights as one that was not.
     """
-    world = load_world(recipe.world)
+    if world is None and recipe.world == ANY_STREETS:
+        raise WorldMapsError(
+            f"{recipe.name} needs --world: a street world, or a map's file, folder or zip."
+        )
+    world = world or load_world(recipe.world)
+    recipe = recipe.on(world)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise WorldMapsError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     learner = Learner(recipe, world, devices.best_device())
-    cost = _resume(learner, folder)
+    cost = _resume(learner, world, folder)
     if cost.steps < recipe.steps:
         _run_steps(learner, world, cost, folder, progress, should_stop)
     save_model(folder / WEIGHTS_FILE, learner.network, world, recipe.policy)
@@ -89,19 +98,23 @@ def _run_steps(
             progress(cost.steps / steps, f"Step {cost.steps:,} of {steps:,}, loss {loss:.4f}")
         if last or now - saved > CHECKPOINT_SECONDS:
             cost.seconds, saved = round(time.monotonic() - began, 1), now
-            _save(learner, cost, folder)
+            _save(learner, world, cost, folder)
         if last:
             return
 
 
-def _save(learner: Learner, cost: Cost, folder: Path) -> None:
-    checkpoint = {"recipe": learner.recipe.model_dump(), "cost": cost.model_dump()}
+def _save(learner: Learner, world: World, cost: Cost, folder: Path) -> None:
+    checkpoint = {
+        "recipe": learner.recipe.model_dump(),
+        "world_fingerprint": world.fingerprint,
+        "cost": cost.model_dump(),
+    }
     partial = folder / f"{CHECKPOINT_FILE}.partial"
     torch.save(checkpoint | learner.state(), partial)
     partial.replace(folder / CHECKPOINT_FILE)  # a kill leaves the last whole checkpoint
 
 
-def _resume(learner: Learner, folder: Path) -> Cost:
+def _resume(learner: Learner, world: World, folder: Path) -> Cost:
     path = folder / CHECKPOINT_FILE
     if not path.exists():
         if (folder / WEIGHTS_FILE).exists():
@@ -112,6 +125,15 @@ def _resume(learner: Learner, folder: Path) -> Cost:
         saved = Recipe.model_validate(checkpoint["recipe"])
     except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, KeyError, ValueError) as error:
         raise WorldMapsError(f"{path} is not a checkpoint. Remove it to start again.") from error
+    # Older checkpoints have no fingerprint, and are all of named worlds.
+    if (fingerprint := checkpoint.get("world_fingerprint")) == world.fingerprint:
+        # The same city may come back under another name, or zipped.
+        saved = saved.model_copy(update=learner.recipe.model_dump(include={"world", "title"}))
+    elif fingerprint:
+        raise WorldMapsError(
+            f"{path} is from a training on {saved.world} (hash {fingerprint[:12]}), not on "
+            f"{world.name} (hash {world.fingerprint[:12]}). Give the same map, or another folder."
+        )
     for key, value in saved:
         if value != (wanted := getattr(learner.recipe, key)):
             raise WorldMapsError(

@@ -7,6 +7,7 @@ from typing import Any
 from tasks.management import base
 from worldmaps.errors import WorldMapsError
 from worldmaps.training.recipes import RECIPES, find_recipe
+from worldmaps.worlds.catalog import load_world
 
 
 class Command(base.Command):
@@ -15,6 +16,9 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("recipe", metavar="RECIPE", help=", ".join(RECIPES))
         parser.add_argument("--out", required=True, type=Path, metavar="FOLDER")
+        parser.add_argument(
+            "--world", help="in place of the recipe's: a name, or a map's file, folder or zip"
+        )
         parser.add_argument("--steps", type=int, metavar="N", help="in place of the recipe's")
         parser.add_argument("--minutes", type=float, default=math.inf, help="pause after this long")
 
@@ -26,12 +30,19 @@ class Command(base.Command):
             if value is not None and not value > 0:
                 raise WorldMapsError(f"{flag} is {value}; it must be more than 0.")
         recipe = recipe.model_copy(update={"steps": steps or recipe.steps})
+        world = load_world(options["world"]) if options["world"] else None
+        for note in world.notes if world else ():
+            self.stderr.write(f"warning: {note}")
         stop, deadline = base.stop_requested(), time.monotonic() + 60 * minutes
 
         from worldmaps.training.train import train  # loads torch
 
         card = train(
-            recipe, out, base.ProgressLine(), lambda: stop.is_set() or time.monotonic() > deadline
+            recipe,
+            out,
+            base.ProgressLine(),
+            lambda: stop.is_set() or time.monotonic() > deadline,
+            world,
         )
         base.erase_progress()
         if card:

@@ -1,0 +1,80 @@
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+from tasks.management import base
+from worldmaps.analyses.plan import check_seed
+from worldmaps.errors import WorldMapsError
+from worldmaps.progress import silent
+from worldmaps.sequences import Sequences
+from worldmaps.training.samples import as_text, true_batches, write_npy
+from worldmaps.worlds.base import Split, World
+from worldmaps.worlds.catalog import load_world
+
+
+class Command(base.Command):
+    help = "Write true sequences of a world, to train a model of your own on."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--world", required=True, help="a name, or a map's file, folder or zip")
+        parser.add_argument("--count", type=int, default=1000, metavar="N", help="default 1000")
+        parser.add_argument("--policy", metavar="P", help="such as shortest, noisy or random")
+        parser.add_argument("--split", choices=get_args(Split), default="train")
+        parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
+        parser.add_argument(
+            "--out", type=Path, metavar="FILE", help="text, or token numbers if it ends in .npy"
+        )
+        parser.add_argument(
+            "--vocabulary", type=Path, metavar="FILE", help="write the tokens here, one a line"
+        )
+
+    def handle(
+        self, *args: Any, count: int, out: Path | None, vocabulary: Path | None, **options: Any
+    ) -> None:
+        check_seed(options["seed"])
+        if count < 1:
+            raise WorldMapsError(f"--count is {count}; it must be more than 0.")
+        if out and vocabulary and out.resolve() == vocabulary.resolve():
+            raise WorldMapsError("--out and --vocabulary name the same file.")
+        world = load_world(options["world"])
+        for note in world.notes:
+            self.stderr.write(f"warning: {note}")
+        progress = silent if out is None and self.stdout.isatty() else base.ProgressLine()
+        rest = true_batches(
+            world, count, options["policy"], options["split"], options["seed"], progress
+        )
+        parts = chain([next(rest)], rest)  # a request that cannot be met overwrites no file
+        if vocabulary:
+            with _writing(vocabulary) as file:
+                file.write("".join(f"{token}\n" for token in world.tokens).encode())
+        if out is None:
+            written = _write_text(lambda text: self.stdout.write(text, ending=""), world, parts)
+        else:
+            with _writing(out) as file:
+                if out.suffix.lower() == ".npy":
+                    written = write_npy(file, world, parts)
+                else:
+                    written = _write_text(lambda text: file.write(text.encode()), world, parts)
+        base.erase_progress()
+        if written < count:
+            self.stderr.write(f"warning: This split has only {written:,} such {world.nouns[0]}s.")
+
+
+def _write_text(write: Callable[[str], object], world: World, parts: Iterable[Sequences]) -> int:
+    written = 0
+    for part in parts:
+        write(as_text(world, part))
+        written += len(part)
+    return written
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise WorldMapsError(f"Cannot write {path}: {error.strerror or error}.") from error
