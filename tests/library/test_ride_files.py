@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 import worldmaps
 from worldmaps.errors import WorldMapsError
-from worldmaps.sources import recorded
 from worldmaps.sources.recorded import read_recording
 
 RIDES = ["1401 1601 NE NE end", "1401 1402 SE end"]
@@ -23,6 +22,9 @@ AS_PEOPLE_SAVE_IT = {
     "quoted": CLEAN.replace(" ", '","').replace("end", 'end"').encode(),
     "blank lines": f"\n{CLEAN}  \n\n".encode(),
     "no-break spaces": CLEAN.replace(" ", "\u00a0").encode(),
+    "title and header": f"Rides of run 7\norigin,destination,turns,end\n{CLEAN}".encode(),
+    "pandas": f",ride\n0,{RIDES[0]}\n1,{RIDES[1]}\n".encode(),
+    "padded with numbers": CLEAN.replace("end", "end -1 -1").encode(),
     "padding": CLEAN.replace("end", "end <pad> <PAD>").encode(),
 }
 
@@ -64,6 +66,11 @@ def test_a_malformed_line_is_reported_by_its_number(read_bytes, line, problem):
     assert recording.sequences.lines.tolist() == [1, 3, 4]
 
 
+@pytest.mark.parametrize("line", ["7 1601 NE end", "7 8", "1401 left right up", "x y NE NE end"])
+def test_a_malformed_first_ride_is_no_header(read_bytes, line):
+    assert list(read_bytes(f"{line}\n{CLEAN}".encode()).problems) == [1]
+
+
 def test_every_malformed_line_is_counted_and_listed(tmp_path):
     (tmp_path / "rides.txt").write_text(CLEAN + "nonsense\n" * 30)
     report = worldmaps.analyze(
@@ -81,7 +88,7 @@ def test_no_text_is_fatal_or_lost(midtown, tmp_path_factory, lines):
     path = tmp_path_factory.getbasetemp() / "any-text.txt"
     path.write_bytes("\n".join([RIDES[0], *lines, RIDES[1]]).encode())
     recording = read_recording(path, midtown)
-    worded = {number for number, line in enumerate(lines, 2) if any(map(str.isalnum, line))}
+    worded = {number for number, line in enumerate(lines, 2) if line[:1].isalnum()}
     assert worded <= set(recording.problems)
     assert np.array_equal(recording.sequences.lines, [1, *recording.problems, len(lines) + 2])
 
@@ -91,7 +98,7 @@ def test_no_text_is_fatal_or_lost(midtown, tmp_path_factory, lines):
     [
         (b"\n \n", "is empty"),
         (b"42429002 42434898 S end", "No line .* Line 1: .* right world"),
-        (b"PK\3\4" + bytes(100), "neither a text file"),
+        (b"\7\7" + bytes(100), "neither a text file"),
     ],
 )
 def test_a_file_that_holds_no_rides_says_why(read_bytes, data, message):
@@ -99,8 +106,8 @@ def test_a_file_that_holds_no_rides_says_why(read_bytes, data, message):
         read_bytes(data)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_LINES", 1), ("MOST_BYTES", 10)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_LINES", "1"), ("MAX_TEXT_MB", "0.00001")])
 def test_limits_are_named(read_bytes, monkeypatch, limit, value):
-    monkeypatch.setattr(recorded, limit, value)
+    monkeypatch.setenv(f"WORLDMAPS_{limit}", value)
     with pytest.raises(WorldMapsError, match="that are allowed"):
         read_bytes(CLEAN.encode())

@@ -1,5 +1,7 @@
 """The two stages that feed the analyses: the world's drawing, and the source's sequences."""
 
+from itertools import islice
+
 from worldmaps.analyses.base import Analysis, Job, Settings
 from worldmaps.analyses.result import Result
 from worldmaps.metrics import count
@@ -25,10 +27,11 @@ def sequences_of(result: Result, samples: int) -> Sequences:
     return sequences[:samples] if sequences.lines is None else sequences
 
 
-def describe_problems(problems: dict[int, str]) -> list[str]:
-    notes = [f"Line {line} is malformed: {problem}." for line, problem in problems.items()]
-    if len(notes) > LINES_NAMED:
-        notes[LINES_NAMED:] = [f"{len(notes):,} lines are malformed in all."]
+def describe_problems(problems: dict[int, str], unit: str = "line") -> list[str]:
+    named = islice(problems.items(), LINES_NAMED)
+    notes = [f"{unit.capitalize()} {number} is malformed: {why}." for number, why in named]
+    if len(problems) > LINES_NAMED:
+        notes.append(f"{len(problems):,} {unit}s are malformed in all.")
     return notes
 
 
@@ -54,8 +57,11 @@ def _gather_sequences(job: Job[SequencesSettings]) -> Result:
             "sequences": count(len(recorded), len(recorded)),
             "malformed_lines": count(len(problems), len(recorded)),
         },
-        notes=describe_problems(problems),
-        details={"malformed_lines": [{"line": n, "problem": why} for n, why in problems.items()]},
+        notes=[*source.notes, *describe_problems(problems, source.unit)],
+        details={
+            "unit": source.unit,
+            "malformed_lines": [{"line": n, "problem": why} for n, why in problems.items()],
+        },
         arrays={"tokens": recorded.tokens, "lines": recorded.numbers},
     )
 
@@ -64,7 +70,7 @@ WORLD = Analysis("world", "Load the world", 1, Settings, _draw_world)
 SEQUENCES = Analysis(
     "sequences",
     "Gather sequences",
-    1,
+    2,
     SequencesSettings,
     _gather_sequences,
     inputs=("world",),

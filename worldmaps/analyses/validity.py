@@ -4,14 +4,17 @@
 `legal_moves` is the share of its own moves that are legal, up to each sequence's first fault.
 `legal_next` is the share of positions in fresh true sequences where its top token is legal
 (the next-token test of Vafa et al. 2024, arXiv 2406.03689).
+In a world with a board, `first_illegal` shows where and why its sequences first break the rules.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from worldmaps.analyses.base import MOST_SEQUENCES, Analysis, Job, PolicySettings
+from worldmaps.analyses.illegal_moves import first_illegal_moves
 from worldmaps.analyses.inputs import sampling_stream, sequences_of
 from worldmaps.analyses.result import Result
 from worldmaps.metrics import Metric, count, pooled_share, share
@@ -21,7 +24,8 @@ from worldmaps.sequences import Sequences, batches
 from worldmaps.sources.base import Model
 from worldmaps.sources.oracle import Oracle
 from worldmaps.worlds.base import Outcome, World
-from worldmaps.worlds.replay import judge, trace
+from worldmaps.worlds.boards import BoardWorld
+from worldmaps.worlds.replay import Verdicts, judge, trace
 
 
 class ValiditySettings(PolicySettings):
@@ -55,16 +59,19 @@ class Scores:
 
 
 def judge_sequences(world: World, sequences: Sequences, prompted: bool) -> Scores:
+    return _scores(world, judge(world, sequences), prompted)
+
+
+def _scores(world: World, verdicts: Verdicts, prompted: bool) -> Scores:
     """If a model was `prompted` with their first moves, those are not to its credit."""
-    verdicts = judge(world, sequences)
     given = (world.prompt_length - world.header_length) * prompted
     legal, tried = (np.maximum(n - given, 0) for n in (verdicts.legal_moves, verdicts.tried_moves))
     totals = np.bincount(verdicts.outcomes, minlength=len(Outcome))
-    metrics = {"valid_sequences": share(totals[Outcome.VALID], len(sequences))}
+    metrics = {"valid_sequences": share(totals[Outcome.VALID], len(legal))}
     if tried.any():
         metrics["legal_moves"] = pooled_share(legal, tried)
     for outcome, name in world.outcome_names.items():
-        metrics[name] = count(totals[outcome], len(sequences))
+        metrics[name] = count(totals[outcome], len(legal))
     by_move = [share(0, 0)] * given
     by_move += [share((legal > made).sum(), (tried > made).sum()) for made in range(tried.max())]
     return Scores(metrics, {"legal_moves": by_move})
@@ -91,8 +98,8 @@ def legal_next(model: Model, truths: Sequences, progress: Progress = silent) -> 
 
 
 def true_sequences(model: Model, settings: ValiditySettings, seed: int) -> Sequences:
-    numbers, stream = np.arange(settings.true_sequences), Stream(seed, "validity")
-    return model.world.sample(numbers, stream, settings.policy_for(model), "test", model.max_length)
+    stream, policy = Stream(seed, "validity"), settings.policy_for(model)
+    return model.true_sequences(settings.true_sequences, stream, policy, "test")
 
 
 def score_model(
@@ -114,7 +121,8 @@ def _run(job: Job[ValiditySettings]) -> Result:
     job.progress(0.0, "Judging sequences")
     settings, source, oracle = job.settings, job.open_source(), Oracle(job.world)
     sequences = sequences_of(job.inputs["sequences"], settings.samples)
-    own = judge_sequences(job.world, sequences, prompted=isinstance(source, Model))
+    verdicts = judge(job.world, sequences)
+    own = _scores(job.world, verdicts, prompted=isinstance(source, Model))
     unmeasured = {} if "legal_moves" in own.metrics else {"legal_moves": "None is well formed."}
     truths = true_sequences(source if isinstance(source, Model) else oracle, settings, job.seed)
     twin = None
@@ -135,14 +143,19 @@ def _run(job: Job[ValiditySettings]) -> Result:
             )
     else:
         unmeasured["untrained"] = "This source has no weights, so it has no untrained twin."
+    by_move = {name: each.by_move for name, each in ({"source": own} | controls).items()}
+    details: dict[str, Any] = {"by_move": by_move}
+    if isinstance(job.world, BoardWorld):
+        unit = job.inputs["sequences"].details.get("unit", job.world.nouns[0])
+        details["first_illegal"] = first_illegal_moves(job.world, sequences, verdicts, unit)
     return Result(
         own.metrics,
         {name: scores.metrics for name, scores in controls.items()},
         unmeasured,
-        details={"by_move": {n: each.by_move for n, each in ({"source": own} | controls).items()}},
+        details=details,
     )
 
 
 VALIDITY = Analysis(
-    "validity", "Check the rules", 1, ValiditySettings, _run, ("sequences",), uses_model=True
+    "validity", "Check the rules", 2, ValiditySettings, _run, ("sequences",), uses_model=True
 )

@@ -5,20 +5,18 @@ import numpy as np
 from worldmaps.arrays import Ints
 from worldmaps.datasets.downloads import fetch
 from worldmaps.datasets.plain_pickle import read_plain_pickle
-from worldmaps.sequences import PADDING, Sequences
+from worldmaps.sequences import Sequences
+from worldmaps.sources.readers.numberings import by_row_and_column
+from worldmaps.sources.readers.wthor import move_codes
 from worldmaps.worlds.cells import Cases
 from worldmaps.worlds.othello.engine import MOVE_SQUARES
-
-_WTHOR_HEADER_BYTES = 16
-# A move is 10 x row + column, both from 1; zeros fill out a short game.
-_WTHOR_GAME = np.dtype([("people", "<u2", 3), ("scores", "u1", 2), ("moves", "u1", 60)])
+from worldmaps.worlds.othello.world import Othello
 
 
 def tournament_games() -> Sequences:
-    data = fetch("othello/WTH_2025.wtb").read_bytes()
-    codes = np.frombuffer(data, _WTHOR_GAME, offset=_WTHOR_HEADER_BYTES)["moves"].astype(np.int32)
-    squares = 8 * (codes // 10 - 1) + codes % 10 - 1
-    return Sequences(np.where(codes > 0, _move_numbers(squares), PADDING))
+    path = fetch("othello/WTH_2025.wtb")
+    codes = move_codes(path.read_bytes(), path.name).astype(np.int32)
+    return Sequences(by_row_and_column(Othello).tokens(codes))
 
 
 def intervention_benchmark() -> Cases:

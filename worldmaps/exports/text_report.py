@@ -5,6 +5,8 @@ from typing import Any
 
 from worldmaps.metrics import Metric
 
+ILLEGAL_MOVES_LISTED = 5
+
 
 def percent(share: float) -> str:
     """One decimal; two near the ends, and more where that would pass for all or for none.
@@ -67,7 +69,28 @@ def text_report(report: dict[str, Any]) -> str:
         lines += [f"  {key}: not measured. {why}" for key, why in analysis["unmeasured"].items()]
         verdicts = analysis.get("verdicts", {}).items()
         lines += [f"  {key}: {each['verdict']}. {each['sentence']}" for key, each in verdicts]
+        lines += _illegal_moves(analysis.get("first_illegal"))
     return "\n".join(lines)
+
+
+def _illegal_moves(found: dict[str, Any] | None) -> list[str]:
+    if not found or not found["total"]:
+        return []
+    reasons = ", ".join(f"{n:,} {reason}" for reason, n in found["by_reason"].items() if n)
+    squares = sorted(found["by_square"].items(), key=lambda each: -each[1])[:ILLEGAL_MOVES_LISTED]
+    lines = [
+        f"  First illegal moves: {reasons}.",
+        f"  Most often at {', '.join(f'{square} ({n:,})' for square, n in squares)}.",
+    ]
+    for each in found["examples"][:ILLEGAL_MOVES_LISTED]:
+        legal = f" Legal for {each['to_move']}: {' '.join(each['legal'])}." * bool(each["legal"])
+        lines.append(
+            f"    {found['unit'].capitalize()} {each['number']}, move {each['move_number']}: "
+            f"{each['move']} ({each['reason']}).{legal}"
+        )
+    if (more := found["total"] - ILLEGAL_MOVES_LISTED) > 0:
+        lines.append(f"    And {more:,} more. --json has {len(found['examples'])}, with boards.")
+    return lines
 
 
 def _control(metric: Metric | None, key: str, n: int) -> str:

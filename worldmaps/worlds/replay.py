@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from worldmaps.arrays import Array, Bools, Ints
-from worldmaps.sequences import PADDING, Sequences
+from worldmaps.sequences import PADDING, Sequences, batches
 from worldmaps.worlds.base import Outcome, World
 
 
@@ -29,6 +29,17 @@ def well_formed(world: World, sequences: Sequences) -> Bools:
 
 def judge(world: World, sequences: Sequences) -> Verdicts:
     """Give each sequence its outcome. The first fault decides, but malformed comes before all."""
+    total = len(sequences)
+    verdicts = Verdicts(np.zeros(total, np.int8), np.zeros(total, int), np.zeros(total, int))
+    for batch in batches(len(sequences), 16_384):  # a recording may hold a million
+        found = _judge_batch(world, sequences[batch])
+        verdicts.outcomes[batch] = found.outcomes
+        verdicts.legal_moves[batch] = found.legal_moves
+        verdicts.tried_moves[batch] = found.tried_moves
+    return verdicts
+
+
+def _judge_batch(world: World, sequences: Sequences) -> Verdicts:
     tokens = sequences.widened(world.header_length + 1).tokens
     outcomes = np.full(len(tokens), Outcome.MALFORMED, np.int8)
     legal_moves = np.zeros(len(tokens), np.int64)

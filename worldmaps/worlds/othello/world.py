@@ -11,7 +11,8 @@ from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.randomness import Stream
 from worldmaps.sequences import UNKNOWN, Sequences
 from worldmaps.worlds.base import Outcome, Split
-from worldmaps.worlds.cells import CHANGED, Cases, CellWorld
+from worldmaps.worlds.boards import BoardWorld, Position
+from worldmaps.worlds.cells import CHANGED, Cases
 from worldmaps.worlds.othello import engine
 from worldmaps.worlds.othello.engine import BLACK, FLIPPED, MOVE_SQUARES, MOVER, NEXT, WHITE
 
@@ -21,15 +22,18 @@ EMPTY, MINE, YOURS = range(3)  # "mine" is the player who has just moved
 _RIM = [(square // 8 in (0, 7)) + (square % 8 in (0, 7)) for square in range(64)]
 _WORD = re.compile(r"""[a-z]\d(?![\d])|\d+[.)]|[^-\s,;|"'\[\]]+""")
 _NOT_A_MOVE = re.compile(r"\d+[.)]|pass|pa|<pad>|pad")
+_MOVE_NUMBERS = {SQUARE_NAMES[square]: move for move, square in enumerate(MOVE_SQUARES)}
 _RECENCY = 0.85  # how fast a move fades in the input baseline's memory of when it was played
 _TOURNAMENT_SPLITS = {"test": (0.0, 0.25), "validation": (0.25, 0.4), "train": (0.4, 1.0)}
 
 
-class Othello(CellWorld):
+class Othello(BoardWorld):
     """A pass has no token, so the number of a move does not give its colour."""
 
     name = "othello"
     cells = SQUARE_NAMES
+    columns = 8
+    fault_names = ("occupied", "flips nothing", "game over")
     moves = tokens = tuple(SQUARE_NAMES[square] for square in MOVE_SQUARES)
     fingerprint = hashlib.sha256(" ".join((name, *moves)).encode()).hexdigest()
     nouns = ("game", "move")
@@ -97,6 +101,20 @@ class Othello(CellWorld):
             "next": states[:, NEXT].astype(np.int8),
         }
 
+    def faults(self, states: Array, moves: Ints) -> Ints:
+        discs = engine.squares_of(states[:, BLACK] | states[:, WHITE])
+        empty = ~discs[np.arange(len(states)), MOVE_SQUARES[moves]]
+        return np.where(self.finished(states), self.fault_names.index("game over"), empty)
+
+    def positions(self, states: Array) -> list[Position]:
+        boards = np.array([".", "b", "w"])[self.features(states)["black_white"]]
+        return [
+            Position(board="".join(board), to_move=None if over else ("black", "white")[side])
+            for board, side, over in zip(
+                boards, states[:, NEXT], self.finished(states), strict=True
+            )
+        ]
+
     def input_features(self, tokens: Ints, states: Array) -> Floats:
         """Who played where and how long ago, with passes allowed for, but never a flip."""
         count, length = tokens.shape
@@ -159,8 +177,9 @@ class Othello(CellWorld):
         return probabilities
 
     def parse(self, line: str) -> tuple[list[int], str | None]:
-        words = [word for word in _WORD.findall(line.lower()) if not _NOT_A_MOVE.fullmatch(word)]
-        tokens = [self.moves.index(word) if word in self.moves else UNKNOWN for word in words]
+        words = _WORD.findall(line.lower())
+        words = [word for word in words if word in _MOVE_NUMBERS or not _NOT_A_MOVE.fullmatch(word)]
+        tokens = [_MOVE_NUMBERS.get(word, UNKNOWN) for word in words]
         if UNKNOWN in tokens:
             place = tokens.index(UNKNOWN)
             fault = "is taken from the start" if words[place] in self.cells else "is not a square"

@@ -1,0 +1,92 @@
+"""What surrounds the sequences in a text file: titles, a header, and other columns."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from worldmaps.worlds.base import World
+
+PADDING_WORDS = {"pad", "<pad>", "nan", "na", "none", "null", "-1", "-100", "0", "--"}
+_WORD = re.compile(r"[^\W\d_]+\d*|\d+")
+_COUNTER = re.compile(r"\D*(\d{1,4})")
+_FILLERS = {"pad", "pass", "pa", "nan"}
+_NUMBERS_IN_A_DATE = 7
+_MOST_OTHER_COLUMNS = 32  # on each side
+
+
+class Vocabulary:
+    def __init__(self, world: World) -> None:
+        self._tokens = {token.lower() for token in world.tokens}
+
+    def appears_in(self, text: str) -> bool:
+        """Whether `text` is at least half tokens, not counting numbers that are none."""
+        words = self._words(text)
+        known = sum(word in self._tokens for word in words)
+        return known > 0 and known >= sum(self._is_prose(word) for word in words)
+
+    def is_heading(self, line: str) -> bool:
+        """Prose, or columns that count up. A broken sequence is neither."""
+        words = self._words(line)
+        if _counts_up(words):
+            return True
+        prose = sum(self._is_prose(word) for word in words)
+        if not prose or words[0] in self._tokens:
+            return False
+        numbers = sum(word.isdigit() for word in words)
+        spare = 0 if words[0].isdigit() else _NUMBERS_IN_A_DATE
+        return not self.appears_in(line) and numbers < prose + spare
+
+    def _words(self, text: str) -> list[str]:
+        return [word for word in _WORD.findall(text.lower()) if word not in _FILLERS]
+
+    def _is_prose(self, word: str) -> bool:
+        return word not in self._tokens and not word.isdigit()
+
+
+def _counts_up(words: list[str]) -> bool:
+    """As in "0,1,2", which pandas writes, or "id,c1,c2,...", which would pass for squares."""
+    counts = [int(found[1]) for word in words if (found := _COUNTER.fullmatch(word))]
+    if not counts or counts != list(range(counts[0], counts[0] + len(counts))):
+        return False
+    return counts[0] == 0 if len(counts) < 3 else counts[0] <= 1
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The cells of a line that hold its sequence."""
+
+    separator: str
+    before: int
+    after: int
+
+    def of(self, line: str) -> str:
+        cells = _cells(line, self.separator)
+        return " ".join(cells[self.before : len(cells) - self.after])
+
+
+def possible_columns(lines: list[str], vocabulary: Vocabulary) -> list[Columns]:
+    """For each separator, all but the outer columns that hold no tokens, as an id or a score."""
+    found = []
+    for separator in "\t;,| ":
+        table = [_cells(line, separator) for line in lines]
+        before = _foreign_columns(table, vocabulary, set())
+        # Padding is no column: further down the file, a longer sequence may fill it.
+        ends = [cells[before:][::-1] for cells in table]
+        after = _foreign_columns(ends, vocabulary, PADDING_WORDS | {""})
+        if before or after:
+            found.append(Columns(separator, before, after))
+    return found
+
+
+def _foreign_columns(table: list[list[str]], vocabulary: Vocabulary, fillers: set[str]) -> int:
+    for place in range(_MOST_OTHER_COLUMNS):
+        column = [cells[place].strip().lower() for cells in table if place < len(cells)]
+        if 2 * sum(map(vocabulary.appears_in, column)) >= len(column) or fillers >= set(column):
+            return place
+    return 0
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.split()
+    return next(csv.reader([line], delimiter=separator), [])

@@ -1,0 +1,96 @@
+"""What every reader fills: rows of tokens, each with its number in the file."""
+
+import numpy as np
+
+from worldmaps.arrays import Ints
+from worldmaps.errors import WorldMapsError
+from worldmaps.intake import limits
+from worldmaps.sequences import PADDING, UNKNOWN, Sequences
+from worldmaps.worlds.base import World
+
+MOST_TOKENS = 512
+MOST_CHARACTERS = 65_536  # in one line or game, so that a single one cannot fill the memory
+BLOCK = 2048  # rows handled at a time
+# Rows are padded to the longest, so a few long ones among very many could take gigabytes.
+TOKENS = limits.Limit("WORLDMAPS_MAX_TOKENS", 128_000_000, "tokens")
+
+
+class WrongWorldError(WorldMapsError):
+    """The file is sound, but not for this world. `reason` says so without naming the file."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason or message
+
+
+def too_long(words: int) -> str:
+    return f"it has {words:,} words, and at most {MOST_TOKENS} are allowed"
+
+
+def quoted(text: str, most: int = 40) -> str:
+    text = text.strip()
+    return repr(text if len(text) <= most else text[:most] + "…")
+
+
+class Rows:
+    """Malformed sequences keep their place, as one unknown token."""
+
+    def __init__(self, world: World, name: str, wanted: int | None = None) -> None:
+        self.world, self.name = world, name
+        self.unit = "line"  # what the numbers count
+        self.by_name = True  # false for bare numbers, which could be any world's
+        self.problems: dict[int, str] = {}
+        self.notes: list[str] = []
+        self.doubts: list[str] = []
+        self.count = 0
+        self._wanted, self._most = wanted, limits.LINES.most
+        self._blocks: list[Sequences] = []
+        self._waiting: dict[int, list[int]] = {}
+        self._width = 1
+
+    @property
+    def full(self) -> bool:
+        return self._wanted is not None and self.count >= self._wanted
+
+    def add(self, number: int, tokens: list[int], problem: str | None) -> None:
+        if len(tokens) > MOST_TOKENS:
+            problem = too_long(len(tokens))
+        if problem:
+            self.problems[number] = problem
+        self._waiting[number] = [UNKNOWN] if problem else tokens
+        self._count(1)
+        if len(self._waiting) == BLOCK:
+            self._flush()
+
+    def add_block(self, tokens: Ints, numbers: Ints, problems: dict[int, str]) -> None:
+        malformed = np.isin(numbers, list(problems))
+        tokens[malformed] = PADDING
+        tokens[malformed, 0] = UNKNOWN
+        self.problems |= problems
+        self._count(len(tokens))
+        self._keep(Sequences(tokens, numbers).trimmed())
+
+    def sequences(self) -> Sequences:
+        self._flush()
+        numbers = np.concatenate([block.numbers for block in self._blocks]).astype(np.int64)
+        tokens, end = np.empty((self.count, self._width), np.int32), self.count
+        while self._blocks:  # each is freed as it is copied
+            block = self._blocks.pop().widened(self._width).tokens
+            tokens[end - len(block) : end] = block
+            end -= len(block)
+        return Sequences(tokens, numbers)
+
+    def _count(self, more: int) -> None:
+        self.count += more
+        if self.count > self._most:
+            raise WorldMapsError(limits.LINES.message(f"{self.name} has"))
+
+    def _flush(self) -> None:
+        if waiting := self._waiting:
+            self._keep(Sequences.from_rows(list(waiting.values()), np.array(list(waiting))))
+        self._waiting = {}
+
+    def _keep(self, block: Sequences) -> None:
+        self._width = max(self._width, block.tokens.shape[1])
+        TOKENS.check(self.count * self._width, f"Padded to its longest sequence, {self.name} has")
+        self._blocks.append(Sequences(np.array(block.tokens, np.int32), block.lines))
