@@ -43,7 +43,9 @@ FILES = {
     "joined files": ("\ufeffgame\n" + table(GAMES[:2]) + "\ufeffgame\n" + table(GAMES[2:])),
     "zero padding": table([[move or 0 for move in game] for game in PADDED]),
     "python lists": "".join(f"{game}\n" for game in GAMES),
+    "code fence": f"```text\n{CLEAN}```\n",
     "ids": table(IDS, " "),
+    "ids with a label": table([[*row, "ok"] for row in IDS]),
     "ids as floats": table([[f"{n:.18e}" for n in row] for row in IDS], " "),
     "ids from pandas": table(IDS, ",", "," + COUNTING, (20, 2, 900, 4)),
     "ids under a title": table(IDS, ";", "Samples\n" + COUNTING),
@@ -155,6 +157,8 @@ def test_what_was_skipped_or_is_doubtful_is_said(read):
     ("data", "number", "problem"),
     [
         ("f5 zz\n" + CLEAN, 1, "'zz', is not a square"),
+        ("f5\t#N/A\n" + CLEAN, 1, "is not a square"),
+        ("#N/A,d6,c3\n" + CLEAN, 1, "is not a square"),
         ("zzd6c3\n" + CLEAN, 1, "is not a square"),
         (CLEAN + "f5" * 40_000, 5, "over 65,536 characters"),
         (table(IDS) + "34,42,99\n", 5, "entry 3, 99, stands for no move"),

@@ -25,6 +25,7 @@ AS_PEOPLE_SAVE_IT = {
     "title and header": f"Rides of run 7\norigin,destination,turns,end\n{CLEAN}".encode(),
     "pandas": f",ride\n0,{RIDES[0]}\n1,{RIDES[1]}\n".encode(),
     "padded with numbers": CLEAN.replace("end", "end -1 -1").encode(),
+    "ids as floats": CLEAN.replace("01 ", "01.0 ").encode(),
     "padding": CLEAN.replace("end", "end <pad> <PAD>").encode(),
 }
 

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from worldmaps.arrays import Array
 from worldmaps.sources.readers.layout import PADDING_WORDS, Vocabulary, possible_columns
 from worldmaps.sources.readers.numbers import MOST_COLUMNS, Block, read_numbers
 from worldmaps.sources.readers.rows import BLOCK, MOST_CHARACTERS, Rows, quoted
@@ -18,7 +19,9 @@ _SAMPLE = 100  # lines that settle the layout
 _LINE = re.compile(r"[^\n]+")
 _CELL = re.compile(r"""[^\s,;|"'\[\]()]+""")
 _CONTENT = re.compile(r"""[^\s,;|"'\[\]\x1a]""")  # more than a spreadsheet leaves in an empty row
-_COMMENT = re.compile(r"""[\s"]*(#|//|%|sep=.?"?$)""", re.I)
+# A spreadsheet's error, such as #N/A, is a spoilt sequence and no comment.
+_COMMENT = re.compile(r"""[\s"]*(#(?!N/A|[A-Z/0]+[!?])|//|%|```|(?i:sep=).?"?$)""")
+_WHOLE_NUMBER = re.compile(r"(?<=\d)\.0+\b")  # as pandas writes ids in a column with a gap
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))  # as where two files were joined
 _MISSING = {"<pad>", "pad", "na", "<na>", "none", "null"}
 
@@ -52,7 +55,9 @@ def read_lines(lines: Iterable[Line], rows: Rows) -> None:
     select: Callable[[str], str] = str
     if not _mostly_readable(sample, world):
         if 2 * sum(map(_is_numbers, sample)) > len(sample):
-            read_numbers(_blocks(body), rows)
+            labelled = all(_numbers(line)[-1] == np.inf for line in sample)
+            rows.notes += ["The last column was skipped, as a label."] * labelled
+            read_numbers(_blocks(body, labelled), rows)
             return
         for columns in possible_columns(sample, vocabulary):
             if _mostly_readable([columns.of(line) for line in sample], world):
@@ -88,11 +93,11 @@ def _content(lines: Iterable[Line], rows: Rows) -> Iterator[Line]:
 def _parse(line: str, world: World) -> tuple[list[int], str | None]:
     tokens, problem = world.parse(line)
     if problem:  # only now, since a map may have an intersection called 0
-        words = _CELL.findall(line)
-        length = len(words)
+        written = _CELL.findall(line)
+        words = _CELL.findall(_WHOLE_NUMBER.sub("", line))
         while words and words[-1].lower() in PADDING_WORDS:
             words.pop()
-        if 0 < len(words) < length:
+        if words and words != written:
             return world.parse(" ".join(words))
     return tokens, problem
 
@@ -102,9 +107,10 @@ def _mostly_readable(lines: list[str], world: World) -> bool:
 
 
 def _is_numbers(line: str) -> bool:
-    """Its first cell may be a label."""
+    """Its first and last cells may be labels."""
     values = _numbers(line)
-    return bool(np.isfinite(values).any() and not np.isinf(values[1:]).any())
+    numbers, labels = np.isfinite(values).sum(), np.isinf(values).sum()
+    return bool(numbers > 2 * labels and not np.isinf(values[1:-1]).any())
 
 
 def _numbers(line: str) -> list[float]:
@@ -125,8 +131,12 @@ def _number(word: str) -> float:
         return np.nan if word.lower() in _MISSING else np.inf
 
 
-def _blocks(lines: Iterator[Line]) -> Iterator[Block]:
-    while block := {number: np.array(_numbers(line)) for number, line in islice(lines, BLOCK)}:
+def _blocks(lines: Iterator[Line], labelled: bool) -> Iterator[Block]:
+    def row_of(line: str) -> Array:
+        row = _numbers(line)
+        return np.array(row[:-1] if labelled and row[1:] and row[-1] == np.inf else row)
+
+    while block := {number: row_of(line) for number, line in islice(lines, BLOCK)}:
         values = np.full((len(block), max(2, *map(len, block.values()))), np.nan)
         for target, row in zip(values, block.values(), strict=True):
             target[: len(row)] = row
