@@ -3,6 +3,7 @@ from itertools import count
 import pytest
 import torch
 
+from tests.harness.cities import random_city
 from worldmaps import zoo
 from worldmaps.analyses.validity import ValiditySettings, score_model
 from worldmaps.errors import WorldMapsError
@@ -11,7 +12,7 @@ from worldmaps.sources.catalog import open_model
 from worldmaps.training.muon import Muon
 from worldmaps.training.recipes import RECIPES, Recipe
 from worldmaps.training.train import train
-from worldmaps.worlds.catalog import WORLDS, load_world
+from worldmaps.worlds.catalog import WORLDS, load_world, map_entry
 
 TINY = Recipe(
     name="tiny",
@@ -58,6 +59,39 @@ def test_a_folder_that_holds_other_work_is_left_alone(tmp_path):
     (tmp_path / "checkpoint.pt").unlink()
     with pytest.raises(WorldMapsError, match="holds a model already"):
         train(TINY, tmp_path)
+
+
+def test_a_training_on_ones_own_city_follows_the_map_and_not_its_name(tmp_path, monkeypatch):
+    few = ValiditySettings(samples=50, true_sequences=200)
+    monkeypatch.setattr("worldmaps.training.train.ValiditySettings", lambda: few)
+    city, other = (random_city(seed).map for seed in (1, 2))
+
+    def world(name, street_map):
+        return map_entry(name, street_map).build(None)
+
+    small = TINY.model_dump(include={"steps", "batch", "warm_up_steps", "other_rate"})
+    recipe = RECIPES["streets-shortest"].model_copy(update=small | {"shape": TINY.shape})
+    with pytest.raises(WorldMapsError, match="needs --world"):
+        train(recipe, tmp_path)
+    with pytest.raises(WorldMapsError, match="is for street worlds, not othello"):
+        train(recipe, tmp_path, world=load_world("othello"))
+    train(recipe, tmp_path, should_stop=after(1), world=world("city", city))
+    before = score_model(open_model(tmp_path, world("city", city)), few, 0)
+    with pytest.raises(WorldMapsError, match=f"on city .hash {city.fingerprint[:12]}"):
+        train(recipe, tmp_path, world=world("city", other))
+    card = train(recipe, tmp_path, world=world("my city.zip", city))
+    assert card.scores["legal_next"]["value"] > before.metrics["legal_next"]["value"] + 0.3
+    assert card.world_fingerprint == city.fingerprint
+    assert "streets-shortest --out FOLDER --world 'my city.zip'" in card.markdown()
+
+
+def test_a_checkpoint_with_no_fingerprint_still_resumes(tmp_path):
+    train(TINY, tmp_path, should_stop=after(1))
+    checkpoint = torch.load(tmp_path / "checkpoint.pt")
+    del checkpoint["world_fingerprint"]
+    torch.save(checkpoint, tmp_path / "checkpoint.pt")
+    train(TINY, tmp_path, should_stop=after(1))
+    assert torch.load(tmp_path / "checkpoint.pt")["cost"]["steps"] == 2
 
 
 def test_muon_takes_the_steps_that_torchs_does():

@@ -62,6 +62,7 @@ class Card(BaseModel):
         )
         world, usual = shlex.quote(recipe.world), RECIPES.get(recipe.name)
         elsewhere = "" if usual and usual.world == recipe.world else f" --world {world}"
+        moves = f"{cost.tokens / 1e6:,.0f} million" if cost.tokens >= 1e6 else f"{cost.tokens:,}"
         return f"""# {recipe.name}
 
 {recipe.title}. {self.summary}
@@ -92,7 +93,7 @@ warm-up, with a linear decay over the second half.
 
 ## Cost
 
-{cost.tokens / 1e6:,.0f} million predicted moves in {cost.seconds / 60:.1f} minutes on \
+{moves} predicted moves in {cost.seconds / 60:.1f} minutes on \
 {" and ".join(cost.devices)}.
 
 ## Hashes

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from worldmaps.analyses.validity import ValiditySettings, score_model
@@ -13,6 +14,7 @@ from worldmaps.errors import WorldMapsError
 from worldmaps.networks import devices
 from worldmaps.networks.formats.native import save_model
 from worldmaps.progress import Progress, silent
+from worldmaps.randomness import Stream
 from worldmaps.training.card import Card, Cost
 from worldmaps.training.feed import training_batches
 from worldmaps.training.learner import Learner
@@ -46,6 +48,8 @@ def train(
         )
     world = world or load_world(recipe.world)
     recipe = recipe.on(world)
+    for split in ("train", "test"):  # a map too small to score on should fail now, not at the end
+        world.prompts(np.arange(1), Stream(0, "trial"), split, recipe.shape.context + 1)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -6,6 +6,7 @@ A ride is `origin destination direction ... end` (Vafa et al. 2024, arXiv 2406.0
 from collections.abc import Callable
 from functools import cached_property
 
+import networkx as nx
 import numpy as np
 
 from worldmaps.arrays import Array, Bools, Ints
@@ -23,7 +24,7 @@ FRAME = 3  # tokens of a ride that are not turns: origin, destination and `end`
 TRAFFIC_PATTERNS = 50
 PATIENCE = 10  # fruitless draws before asking whether any could succeed
 MOST_DRAWS = 1000
-MOST_DRAWS_WHILE_FINDING = 20_000  # on a map in many pieces, few pairs can be joined
+MOST_DRAWS_WHILE_FINDING = 20_000  # on a long, thin map, few pairs are near enough
 SPLIT_RETRIES = 40
 
 # Bundled models were trained on this partition of the pairs, so it must never change.
@@ -156,15 +157,40 @@ class Driver:
         origins, destinations = np.zeros((2, len(rows)), np.int64)
         missing = np.arange(len(rows))
         for step in range(0, 2 * SPLIT_RETRIES, 2):
-            start, end = (
-                stream.integers(len(self.map), numbers[rows[missing]], step + side)
-                for side in (0, 1)
-            )
+            if not len(missing):
+                break
+            start, end = self._draw_ends(numbers[rows[missing]], stream, step)
             origins[missing], destinations[missing] = start, end
             missing = missing[(start == end) | ~in_split(start, end, split)]
         found = np.ones(len(rows), bool)
         found[missing] = False
         return rows[found], origins[found], destinations[found]
+
+    def _draw_ends(self, numbers: Ints, stream: Stream, step: int) -> tuple[Ints, Ints]:
+        """Any two intersections, such that all pairs that a route joins are equally likely."""
+        ranks, sizes = self._pieces
+        first, size = np.zeros(len(numbers), np.int64), np.full(len(numbers), len(ranks))
+        if len(sizes) > 1:
+            pairs = np.cumsum(sizes**2)
+            drawn = stream.child("piece").integers(pairs[-1], numbers, step)
+            piece = np.searchsorted(pairs, drawn, side="right")
+            first, size = (np.cumsum(sizes) - sizes)[piece], sizes[piece]
+        start, end = (ranks[first + stream.integers(size, numbers, step + side)] for side in (0, 1))
+        return start, end
+
+    @cached_property
+    def _pieces(self) -> tuple[Ints, Ints]:
+        """Ranks, piece after piece, and the pieces' sizes. No street joins two pieces.
+
+        A map counts as one piece unless most of its pairs lie in two.
+        """
+        graph: nx.Graph[int] = nx.empty_graph(len(self.map))
+        graph.add_edges_from(self.map.streets[:, [0, 2]].tolist())
+        pieces = sorted(map(sorted, nx.connected_components(graph)))
+        sizes = np.array([len(piece) for piece in pieces])
+        if 2 * (sizes**2).sum() >= len(self.map) ** 2:
+            return np.arange(len(self.map)), np.array([len(self.map)])
+        return np.concatenate(pieces), sizes
 
     def _until_all_drawn(
         self,
@@ -187,7 +213,7 @@ class Driver:
         raise WorldMapsError(
             f"Too few {split} pairs of intersections on this map can be joined within "
             f"{most_turns} turns. A fixed hash gives 85% of pairs to training, 5% to validation "
-            "and 10% to test, so this map is too small, or in too many pieces."
+            "and 10% to test, so this map is too small."
         )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -86,7 +86,7 @@ class StreetMap:
         return hashlib.sha256(numbers + " ".join(self.labels).encode()).hexdigest()
 
     @cached_property
-    def identifiers(self) -> list[int] | list[str]:
+    def identifiers(self) -> Sequence[int | str]:
         """What rides, pages and exports call each intersection."""
         return list(self.labels) or self.ids.tolist()
 

@@ -91,7 +91,7 @@ def _find(files: Sequence[Path]) -> _Found:
         head = text.decode(first_bytes(path, HEAD_BYTES))
         if is_graphml(head) or is_stored_map(path):
             found.whole.append(path)
-        elif "\0" not in head[:100] and (header := find_header(head)):
+        elif header := find_header(head):
             found.tables[header.kind].append((path, header))
     return found
 

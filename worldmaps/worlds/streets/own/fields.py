@@ -58,7 +58,8 @@ _WAYS = {
     for word in words
 }
 _MISSING = {"nan", "none", "null", "n/a"}
-_WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0+")
+_WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,](?!000$)0+")  # 1.000 may be a thousand
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([., '])[0-9]{3}(\1[0-9]{3})+")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -87,8 +88,8 @@ def writable(value: str) -> str:
 
 def identifier(value: str) -> str:
     """
-    >>> identifier(" 42.0"), identifier("007")
-    ('42', '007')
+    >>> identifier(" 42.0"), identifier("007"), identifier("42,459,098"), identifier("1.000")
+    ('42', '007', '42459098', '1.000')
     """
     if value.isdigit() and len(value) <= LONGEST_ID:
         return value
@@ -101,6 +102,8 @@ def identifier(value: str) -> str:
         raise BadValueError(
             f"the id {shown(value)} has been rounded by a spreadsheet. Save the ids as text"
         )
+    if grouped := _GROUPED.fullmatch(value):
+        return value.replace(grouped[1], "")
     whole = _WHOLE_FLOAT.fullmatch(value)  # pandas turns a column with a gap into floats
     return whole[1] if whole else value
 
