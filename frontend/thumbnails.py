@@ -11,15 +11,17 @@ from worldmaps.worlds.streets.street_map import Polygon, StreetMap
 
 WIDTH, HEIGHT = 1500, 2000  # of each half, in units fine enough to round to
 # A whole island at this size is a smudge, so a large map shows its middle.
-MOST_METRES = 7000
+MOST_METRES, MOST_BLOCKS = 7000, 70  # whichever is longer
 
 
 def street_thumbnail(truth: StreetMap, inferred: InferredMap) -> str:
     centre = (truth.points.min(axis=0) + truth.points.max(axis=0)) / 2
     north, east = np.ptp(offsets(centre, truth.points), axis=0)
-    metres = 1.08 * max(north, east * HEIGHT / WIDTH)
-    if metres > MOST_METRES:
-        centre, metres = np.median(truth.points, axis=0), MOST_METRES
+    metres = 1.08 * max(north, east * HEIGHT / WIDTH, truth.block_metres)
+    if metres > (most := max(MOST_METRES, MOST_BLOCKS * truth.block_metres)):
+        # The intersection nearest to the median, which itself may lie in a bay between two towns.
+        astray = np.linalg.norm(offsets(np.median(truth.points, axis=0), truth.points), axis=1)
+        centre, metres = truth.points[astray.argmin()], most
     middle = np.array([WIDTH, HEIGHT]) / 2
 
     def place(points: Floats) -> Floats:

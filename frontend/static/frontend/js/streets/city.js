@@ -2,6 +2,7 @@
 
 export const DIRECTIONS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 const CURVE_PIECES = 24;
+const MANHATTAN_BLOCK = 6.8e-4; // the median street, in pixels at zoom 0
 
 const project = (place) => L.CRS.EPSG3857.latLngToPoint(L.latLng(place), 0);
 export const unproject = (point) => L.CRS.EPSG3857.pointToLatLng(point, 0);
@@ -48,6 +49,10 @@ export class City {
       return { kind: "true", origin, direction, target, name, ...line };
     });
     this.slots = bySlot(this.streets);
+    // Line widths, arrows and labels follow the size of a block on screen. Blocks twice as long as
+    // Manhattan's get each look one zoom level sooner.
+    const lengths = Float64Array.from(this.streets, ({ points: [from, to] }) => from.distanceTo(to)).sort();
+    this.zoomLead = Math.trunc(Math.log2((lengths[lengths.length >> 1] || MANHATTAN_BLOCK) / MANHATTAN_BLOCK));
   }
 
   follow({ ends, turns }) {

@@ -39,6 +39,9 @@ const showWholeMap = (animate) => panes.left.map.fitBounds(city.bounds, { paddin
 function openCity(data) {
   city = new City(data);
   const { left, right } = panes;
+  // Any city fits, even on a phone, and none can be zoomed out of sight.
+  const fitting = left.map.getBoundsZoom(city.bounds);
+  for (const { map } of [left, right]) map.options.minZoom = Math.max(0, Math.min(10, Math.floor(fitting) - 2));
   const [latitude, longitude, zoom] = (asked.get("view") ?? "").split(",").map(parseFloat);
   if ([latitude, longitude, zoom].every(Number.isFinite)) left.map.setView([latitude, longitude], zoom);
   else showWholeMap(false);
@@ -95,7 +98,7 @@ function showNextFalseStreet() {
   const streets = inferred.falseStreets;
   choose(streets[(streets.indexOf(chosen) + 1) % streets.length]);
   const bounds = L.latLngBounds(chosen.points.map(unproject));
-  panes.right.map.fitBounds(bounds.pad(0.6), { maxZoom: 16.5, animate: false });
+  panes.right.map.fitBounds(bounds.pad(0.6), { maxZoom: 16.5 - city.zoomLead, animate: false });
   reveal();
 }
 

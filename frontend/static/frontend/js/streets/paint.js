@@ -5,7 +5,7 @@ const ARROW_ZOOM = 15.5;
 const LABEL_ZOOM = 15.5;
 
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
-const thickness = (zoom) => Math.min(2.6, 0.45 * 1.33 ** (zoom - 12));
+const thickness = (zoom) => Math.min(2.6, Math.max(0.3, 0.45 * 1.33 ** (zoom - 12)));
 const visible = (view, shapes) => shapes.filter((shape) => view.box.intersects(shape.box));
 
 function trace({ context, x, y }, points) {

@@ -31,11 +31,12 @@ export class Pane {
 
   open(city, tiles, { describe, choose }) {
     this.city = city;
-    this.map.attributionControl.addAttribution(attribution(city.credit));
+    this.map.getContainer().classList.toggle("inland", !city.areas.land.length);
+    if (city.credit) this.map.attributionControl.addAttribution(attribution(city.credit));
     if (tiles.url) {
       // OpenStreetMap's servers want a Referer, which Django's default policy withholds.
-      const options = { attribution: attribution(tiles.credit), maxZoom: 19, referrerPolicy: "strict-origin" };
-      this.tiles = L.tileLayer(tiles.url, options);
+      const options = { attribution: attribution(tiles.credit), referrerPolicy: "strict-origin" };
+      this.tiles = L.tileLayer(tiles.url, { ...options, maxNativeZoom: 19, maxZoom: this.map.getMaxZoom() });
     }
     for (const layer of [this.picture, this.highlights, this.endLabels]) layer.addTo(this.map);
     this.map.on("mousemove", ({ latlng, originalEvent }) => {
@@ -94,8 +95,9 @@ export class Pane {
 
   paintPicture(view) {
     if (!(this.tiles && this.map.hasLayer(this.tiles))) paintGround(view, this.city.areas);
-    paintStreets(view, this.streets);
-    paintLabels(view, this.city.streets);
+    const scaled = { ...view, zoom: view.zoom + this.city.zoomLead };
+    paintStreets(scaled, this.streets);
+    paintLabels(scaled, this.city.streets);
   }
 
   paintHighlights(view) {
