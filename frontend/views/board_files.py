@@ -71,9 +71,32 @@ def thumbnail(stages: Stages) -> bytes:
             "y": square // 8 * 34,
             "truth": truth[square],
             "read": read[square],
+            "wrong": read[square] != truth[square],
             "legal": legal[square],
             "share": round(0.7 * chances[square] / chances.max(), 2),
         }
         for square in range(64)
+    ]
+    return render_to_string("frontend/board_thumbnail.svg", {"squares": squares}).encode()
+
+
+@stored_file("world", "validity", content_type="image/svg+xml")
+def illegal_move_thumbnail(stages: Stages) -> bytes:
+    found = artifacts.details(stages["validity"]).get("first_illegal")
+    shown = found and next(iter(found["examples"]), found["faultless"])
+    if not shown:
+        raise Http404
+    squares = [
+        {
+            "x": square % 8 * 34,
+            "y": square // 8 * 34,
+            "truth": (disc := ".bw".index(shown["board"][square])),
+            "read": disc,
+            "legal": name in shown["legal"],
+            "wrong": (tried := name == shown.get("move")),
+            "tried": tried,
+            "share": 0.25 * tried,
+        }
+        for square, name in enumerate(artifacts.details(stages["world"])["cells"])
     ]
     return render_to_string("frontend/board_thumbnail.svg", {"squares": squares}).encode()

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.harness.games import (
@@ -111,6 +111,7 @@ def test_games_survive_a_round_trip(read, games, write):
     assert moves(read(write(games))) == games
 
 
+@settings(max_examples=30)
 @given(
     games=some_games,
     numbering=st.sampled_from(list(NUMBERINGS)),

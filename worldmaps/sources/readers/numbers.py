@@ -13,7 +13,6 @@ from worldmaps.sources.readers.rows import MOST_TOKENS, Rows, WrongWorldError, t
 from worldmaps.worlds.base import World
 from worldmaps.worlds.replay import judge, well_formed
 
-DOUBTFUL = "The numbering is doubtful"  # a page puts notes that open so at its top
 MOST_COLUMNS = 2048  # padding included
 Block = tuple[Array, Ints]  # float64 [rows, columns], and each row's number in the file
 
@@ -112,12 +111,12 @@ def _choose(values: Array, rows: Rows) -> _Trial:
     rival = next((each for each in others if not np.array_equal(each.tokens, best.tokens)), None)
     if rival and rival.legal and 2 * rival.legal > best.legal:
         rows.doubts.append(
-            f"{DOUBTFUL}: {rival.numbering.description} gives {rival.legal:,} "
+            f"The numbering is doubtful: {rival.numbering.description} gives {rival.legal:,} "
             f"legal moves, against {best.legal:,}. Write the moves by name to settle it."
         )
     elif 2 * best.legal <= best.tried != 0:
         rows.doubts.append(
-            f"{DOUBTFUL}: at best, half of the moves or fewer are legal. "
+            "The numbering is doubtful: at best, half of the moves or fewer are legal. "
             "Write the moves by name to settle it."
         )
     return best

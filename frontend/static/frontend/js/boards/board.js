@@ -39,13 +39,13 @@ export class Board {
 
   draw(describe) {
     this.squares.forEach((button, square) => {
-      const { disc, flags, words, text = "", tint = 0, size = 1 } = describe(square);
+      const { disc, flags, words, title, text = "", tint = 0, size = 1 } = describe(square);
       const set = Object.keys(flags).filter((flag) => flags[flag]);
       button.className = ["square", ...(disc ? [COLOURS[disc]] : []), ...set].join(" ");
       button.style.setProperty("--share", `${(DEEPEST_TINT * tint).toFixed(1)}%`);
       button.style.setProperty("--size", size);
       if (button.textContent !== String(text)) button.firstChild.textContent = text;
-      button.title = [`${this.names[square]}: ${COLOURS[disc]}`, ...words.filter(Boolean)].join(", ");
+      button.title = title ?? [`${this.names[square]}: ${COLOURS[disc]}`, ...words.filter(Boolean)].join(", ");
       button.setAttribute("aria-label", button.title);
     });
   }
