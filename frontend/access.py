@@ -1,15 +1,15 @@
-"""Who may see and change a run. Others get a 404, so that they cannot learn that it exists."""
+"""Who may see and change a run or upload. Others get a 404, which hides that it exists."""
 
 from uuid import UUID
 
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from tasks.models import Run
+from tasks.models import Run, Upload
 
 
-def may_manage(request: HttpRequest, run: Run) -> bool:
-    return request.user.is_superuser or request.user.pk == run.owner_id
+def may_manage(request: HttpRequest, owned: Run | Upload) -> bool:
+    return request.user.is_superuser or request.user.pk == owned.owner_id
 
 
 def visible_run(request: HttpRequest, run_id: UUID, with_stages: bool = True) -> Run:
@@ -25,3 +25,10 @@ def managed_run(request: HttpRequest, run_id: UUID) -> Run:
     if not may_manage(request, run):
         raise Http404
     return run
+
+
+def managed_upload(request: HttpRequest, upload_id: UUID) -> Upload:
+    upload = get_object_or_404(Upload, pk=upload_id)
+    if not may_manage(request, upload):
+        raise Http404
+    return upload

@@ -1,15 +1,17 @@
 """The new-run form. Its settings fields are made from the analyses' own definitions."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
+from django.contrib.auth.models import User
 
+from tasks.catalog import OWN, sources_for, worlds_for
+from tasks.runs import check_suits
 from worldmaps.analyses.plan import ANALYSES, MOST_SEED, default_settings, plan, suitable_analyses
 from worldmaps.errors import WorldMapsError
-from worldmaps.sources.catalog import named_sources
-from worldmaps.worlds.catalog import WORLDS
 
 GROUPS = {
+    OWN: "Your uploads",
     "bundled": "Bundled models",
     "published": "Rides published with the paper",
     "control": "Controls",
@@ -17,13 +19,8 @@ GROUPS = {
 
 
 class RunForm(forms.Form):
-    source = forms.ChoiceField(
-        choices=lambda: [(name, entry.title) for name, entry in named_sources().items()],
-        initial="midtown-shortest",
-    )
-    world = forms.ChoiceField(
-        choices=[(name, entry.title) for name, entry in WORLDS.items()], initial="midtown"
-    )
+    source = forms.ChoiceField(initial="midtown-shortest")
+    world = forms.ChoiceField(initial="midtown")
     analyses = forms.MultipleChoiceField(
         choices=[(name, analysis.title) for name, analysis in ANALYSES.items()],
         initial=list(ANALYSES),
@@ -40,18 +37,26 @@ class RunForm(forms.Form):
     )
     public = forms.BooleanField(required=False, label="Show it in the gallery")
 
-    def __init__(self, data: Any = None) -> None:
+    def __init__(self, user: User, data: Any = None, source: str = "") -> None:
+        """`source` is the one to start with."""
         super().__init__(data, label_suffix="")
+        self._user, self._sources, self._worlds = user, sources_for(user), worlds_for(user)
+        for name, entries in (("source", self._sources), ("world", self._worlds)):
+            field = cast(forms.ChoiceField, self.fields[name])
+            field.choices = [(key, entry.title) for key, entry in entries.items()]
+        if source in self._sources:
+            self.initial = {"source": source, "world": self._sources[source].worlds[0]}
         for name, analysis in ANALYSES.items():
             for key, schema in analysis.settings.model_json_schema()["properties"].items():
                 self.fields[f"{name}-{key}"] = _field(schema)
 
     def source_groups(self) -> list[tuple[str, list[Any]]]:
-        entries = named_sources().values()
-        return [(title, [e for e in entries if e.group == key]) for key, title in GROUPS.items()]
+        entries = self._sources.values()
+        groups = ((title, [e for e in entries if e.group == key]) for key, title in GROUPS.items())
+        return [group for group in groups if group[1]]
 
     def worlds(self) -> list[Any]:
-        return list(WORLDS.values())
+        return list(self._worlds.values())
 
     def offers(self) -> dict[str, dict[str, Any]]:
         """For the page's script: what each world allows, and its defaults by field name."""
@@ -65,7 +70,7 @@ class RunForm(forms.Form):
                     for key, value in default_settings(world.kind, analysis).items()
                 },
             }
-            for name, world in WORLDS.items()
+            for name, world in self._worlds.items()
         }
 
     def analysis_groups(self) -> list[dict[str, Any]]:
@@ -80,7 +85,7 @@ class RunForm(forms.Form):
 
     def _offered(self) -> list[str]:
         """Hidden analyses are not submitted, and should be ticked when they come back into view."""
-        world = WORLDS.get(self["world"].value())
+        world = self._worlds.get(self["world"].value())
         return suitable_analyses(world.kind) if world else []
 
     def clean(self) -> None:
@@ -88,8 +93,8 @@ class RunForm(forms.Form):
             return
         request = self.request()
         try:
-            source, kind = named_sources()[request["source"]], WORLDS[request["world"]].kind
-            source.check_world(request["world"])
+            source, kind = self._sources[request["source"]], self._worlds[request["world"]].kind
+            check_suits(self._user, source, request["world"])
             plan(kind, request["only"], request["settings"], source.has_activations)
         except WorldMapsError as error:
             raise forms.ValidationError(str(error)) from error

@@ -3,11 +3,13 @@
 import shlex
 from functools import cached_property
 
+from frontend.panels.illegal_moves import has_boards_to_show
 from frontend.sentences import headline, nouns_of
+from tasks.catalog import source_of, world_of
 from tasks.models import Run, Stage, Status
-from worldmaps.analyses.plan import default_settings
-from worldmaps.sources.catalog import SourceEntry, named_sources
-from worldmaps.worlds.catalog import WORLDS, WorldEntry
+from worldmaps.analyses.plan import ANALYSES, default_settings, suitable_analyses
+from worldmaps.sources.catalog import SourceEntry
+from worldmaps.worlds.catalog import WorldEntry
 from worldmaps.worlds.othello.world import Othello
 
 
@@ -17,20 +19,32 @@ class RunView:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.done = run.finished_stages()
-        self.source: SourceEntry | None = named_sources().get(run.source)
-        self.world: WorldEntry | None = WORLDS.get(run.world)
+        self.source: SourceEntry | None = source_of(run)
+        self.world: WorldEntry | None = world_of(run)
 
     @cached_property
     def sentence(self) -> str:
         summaries = {name: stage.summary for name, stage in self.done.items()}
-        return headline(summaries, nouns_of(self.run.world))
+        return headline(summaries, nouns_of(self.run))
 
     @property
     def has_boards(self) -> bool:
         return self.world is not None and issubclass(self.world.kind, Othello)
 
     @property
+    def has_probes(self) -> bool:
+        """Asked for, that is. Without them, the first illegal moves are a board run's picture."""
+        return "probes" in self.run.settings
+
+    @property
+    def needing_weights(self) -> list[str]:
+        names = suitable_analyses(self.world.kind) if self.world else []
+        return [name for name in names if ANALYSES[name].needs_activations]
+
+    @property
     def has_picture(self) -> bool:
+        if self.has_boards and not self.has_probes:
+            return has_boards_to_show(self.done.get("validity"))
         return ("probes" if self.has_boards else "reconstruction") in self.done
 
     @property
@@ -48,7 +62,9 @@ class RunView:
 
     @property
     def notes(self) -> list[str]:
-        return [note for stage in self.done.values() for note in stage.summary["notes"]]
+        own = self.run.given.get("source", {})
+        notes = (note for stage in self.done.values() for note in stage.summary["notes"])
+        return [*own.get("notes", ()), *(n for n in notes if n not in own.get("doubts", ()))]
 
     @property
     def state(self) -> str:
@@ -58,7 +74,11 @@ class RunView:
     @property
     def command(self) -> str:
         run = self.run
-        words = ["python", "manage.py", "analyze", run.source, "--world", run.world]
+        source, world = (run.given.get(role, {}) for role in ("source", "world"))
+        words = ["python", "manage.py", "analyze", source.get("path", run.source)]
+        words += ["--world", world.get("path", run.world)]
+        for key, basis in source.get("bases", {}).items():
+            words += [f"--{key}", str(source["choices"][key])] * (basis in ("trial", "user"))
         words += ["--only", ",".join(run.settings), "--seed", str(run.seed)]
         for name, values in run.settings.items():
             defaults = default_settings(self.world.kind, name) if self.world else {}

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tasks.catalog import world_of
+from tasks.models import Run
 from worldmaps.analyses.criteria import MET, NOT_MET, UNCLEAR
 from worldmaps.exports.text_report import percent
 from worldmaps.metrics import Metric
-from worldmaps.worlds.catalog import WORLDS
 
 Metrics = Mapping[str, Metric]
 
@@ -20,8 +21,9 @@ SHORTFALLS = {
 }
 
 
-def nouns_of(world: str) -> tuple[str, str]:
-    return WORLDS[world].kind.nouns if world in WORLDS else ("sequence", "move")
+def nouns_of(run: Run) -> tuple[str, str]:
+    world = world_of(run)
+    return world.kind.nouns if world else ("sequence", "move")
 
 
 def headline(summaries: Mapping[str, Any], nouns: tuple[str, str] = ("ride", "turn")) -> str:

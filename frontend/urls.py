@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-from frontend.views import accounts, board_files, lists, live, runs, street_files
+from frontend.views import accounts, board_files, lists, live, runs, street_files, uploads
 
 run_patterns = [
     path("", runs.show, name="run"),
@@ -21,11 +21,22 @@ run_patterns = [
     path("page/<slug:layer>.json", street_files.layer_data, name="layer-data"),
 ]
 
+upload_patterns = [
+    path("", uploads.show, name="upload"),
+    path("analyse/", uploads.analyse, name="analyse-upload"),
+    path("correct/", uploads.correct, name="correct-upload"),
+    path("rename/", uploads.rename, name="rename-upload"),
+    path("delete/", uploads.delete, name="delete-upload"),
+    path("page/map.svg", uploads.picture, name="upload-picture"),
+]
+
 urlpatterns = [
     path("", lists.gallery, name="gallery"),
     path("runs/", lists.my_runs, name="my-runs"),
     path("runs/new/", runs.new, name="new-run"),
     path("runs/<uuid:run_id>/", include(run_patterns)),
+    path("uploads/", uploads.index, name="uploads"),
+    path("uploads/<uuid:upload_id>/", include(upload_patterns)),
     path("sign-in/", LoginView.as_view(template_name="frontend/sign_in.html"), name="sign-in"),
     path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),

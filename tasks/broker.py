@@ -8,10 +8,11 @@ from celery import Celery
 from django.conf import settings
 from kombu.exceptions import KombuError
 
-from tasks.models import LIVE_QUEUE
+from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE
 
 RUN_STAGE = "worldmaps.run_stage"
 ANSWER_QUESTION = "worldmaps.answer_question"
+IMPORT_UPLOAD = "worldmaps.import_upload"
 
 logger = logging.getLogger(__name__)
 
@@ -60,8 +61,8 @@ app.add_defaults(_configuration)
 
 
 def send(row_id: int | str, queue: str) -> None:
-    """Never fails: the sweep sends a stage again, and a page gives up on a question."""
-    task = ANSWER_QUESTION if queue == LIVE_QUEUE else RUN_STAGE
+    """Never fails: the sweep sends a stage or upload again, and a page gives up on a question."""
+    task = {LIVE_QUEUE: ANSWER_QUESTION, UPLOAD_QUEUE: IMPORT_UPLOAD}.get(queue, RUN_STAGE)
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)

@@ -2,25 +2,25 @@
 
 import errno
 import logging
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from tasks import artifacts, transitions
-from tasks.heartbeat import AttemptOverError, StagePulse
+from tasks.catalog import load_run_world, open_run_source
+from tasks.heartbeat import AttemptOverError, JobPulse
 from tasks.models import Stage
 from worldmaps.analyses import result as result_format
 from worldmaps.analyses.base import Job
 from worldmaps.analyses.plan import STAGES
 from worldmaps.errors import WorldMapsError
-from worldmaps.progress import Progress
+from worldmaps.progress import Progress, silent
 from worldmaps.sources.base import Source
-from worldmaps.sources.catalog import open_source
 from worldmaps.version import code_version
 from worldmaps.worlds.base import World
-from worldmaps.worlds.catalog import load_world
 
 logger = logging.getLogger(__name__)
 
+WORLDS_KEPT = 6
 _worlds: dict[str, World] = {}
 
 
@@ -29,7 +29,7 @@ def execute(stage_id: int, worker: str) -> None:
     if attempt is None:
         return
     try:
-        with StagePulse(attempt) as pulse:
+        with JobPulse(partial(transitions.beat, attempt)) as pulse:
             outputs = _compute(attempt, pulse.progress)
     except AttemptOverError:
         logger.info("Stopped %s.", attempt)
@@ -63,7 +63,9 @@ def _compute(attempt: Stage, progress: Progress) -> dict[str, Any]:
     inputs = [run.finished_stages()[name] for name in attempt.inputs]
     # A run's first stage loads afresh, in case an optional download has since become available.
     if not inputs or run.world not in _worlds:
-        _worlds[run.world] = load_world(run.world, progress if not inputs else lambda *_: None)
+        if len(_worlds) >= WORLDS_KEPT:
+            _worlds.clear()
+        _worlds[run.world] = load_run_world(run, silent if inputs else progress)
     world = _worlds[run.world]
     provenance = {
         "world_hash": world.fingerprint,
@@ -74,7 +76,7 @@ def _compute(attempt: Stage, progress: Progress) -> dict[str, Any]:
 
     @cache
     def source() -> Source:
-        opened = open_source(run.source, world, run.seed)
+        opened = open_run_source(run, world)
         _check_unchanged(run.source, opened.fingerprint, [stage.source_hash for stage in inputs])
         provenance.update(source_hash=opened.fingerprint, device=opened.device)
         return opened

@@ -12,8 +12,7 @@ from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tasks import transitions
-from tasks.models import Stage, Worker
+from tasks.models import Worker
 from worldmaps.progress import TimeLeft
 
 STAGE_SECONDS = 0.5
@@ -23,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class AttemptOverError(Exception):
-    """The stage was cancelled, or given to another worker."""
+    """The job was cancelled, or given to another worker."""
 
 
 class Pulse:
@@ -52,12 +51,13 @@ class Pulse:
         connection.close()
 
 
-class StagePulse(Pulse):
+class JobPulse(Pulse):
     """Carries a job's progress to the database, and a cancellation back to the job."""
 
-    def __init__(self, attempt: Stage) -> None:
+    def __init__(self, record: Callable[..., bool]) -> None:
+        """`record` stores the progress, and returns whether the job should go on."""
         super().__init__(self._beat, STAGE_SECONDS)
-        self._attempt = attempt
+        self._record = record
         self._time_left = TimeLeft()
         self._latest: dict[str, object] = {}
         self._over = False
@@ -69,7 +69,7 @@ class StagePulse(Pulse):
         self._latest = {"progress": share, "activity": activity, "seconds_left": seconds_left}
 
     def _beat(self) -> None:
-        self._over = not transitions.beat(self._attempt, **self._latest)
+        self._over = not self._record(**self._latest)
 
 
 def worker_pulse(name: str, queues: list[str]) -> Pulse:
@@ -83,3 +83,7 @@ def worker_pulse(name: str, queues: list[str]) -> Pulse:
 def live_workers() -> QuerySet[Worker]:
     since = timezone.now() - timedelta(seconds=settings.STALE_SECONDS)
     return Worker.objects.filter(seen_at__gte=since)
+
+
+def has_worker(*queues: str) -> bool:
+    return any(set(worker.queues) & set(queues) for worker in live_workers())

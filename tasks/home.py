@@ -12,10 +12,11 @@ from worldmaps.errors import WorldMapsError
 def prepare_home() -> None:
     home = environment.home()
     key = home / "secret-key"
-    if key.is_file():
+    if key.is_file() and (home / "scratch").is_dir():
         return
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "scratch").mkdir(exist_ok=True)
         with FileLock(home / "secret-key.lock"):
             if not key.is_file():
                 write_private(key, secrets.token_urlsafe(50))

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from tasks.broker import ANSWER_QUESTION, RUN_STAGE, app
+from tasks.broker import ANSWER_QUESTION, IMPORT_UPLOAD, RUN_STAGE, app
 from tasks.execution import execute
 from tasks.live import respond
+from tasks.uploads import importing
 
 
 @app.task(name=RUN_STAGE, bind=True)
@@ -15,3 +16,8 @@ def run_stage(task: Any, stage_id: int) -> None:
 @app.task(name=ANSWER_QUESTION)
 def answer_question(question_id: str) -> None:
     respond(question_id)
+
+
+@app.task(name=IMPORT_UPLOAD)
+def import_upload(upload_id: str) -> None:
+    importing.import_upload(upload_id)

@@ -10,12 +10,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from tasks import artifacts, broker
+from tasks.catalog import existing, load_run_world, open_run_source
 from tasks.execution import explain
 from tasks.models import LIVE_QUEUE, LiveQuestion, Run, Stage, Status
 from worldmaps.analyses.questions import Question
 from worldmaps.errors import WorldMapsError
-from worldmaps.sources.catalog import open_source
-from worldmaps.worlds.catalog import load_world
 
 if TYPE_CHECKING:
     from worldmaps.probing.steering import Dose
@@ -36,6 +35,8 @@ class BusyError(WorldMapsError):
 def ask(run: Run, question: Question) -> LiveQuestion:
     if "probes" not in run.finished_stages():
         raise WorldMapsError("This run has no probes to ask.")
+    if "source" in run.given:
+        existing(run.source_upload, run.given["source"])
     if LiveQuestion.objects.filter(status=Status.QUEUED).count() >= MOST_WAITING:
         raise BusyError(f"{MOST_WAITING} questions are waiting already. Try again in a moment.")
     row = LiveQuestion.objects.create(run=run, question=question.model_dump())
@@ -74,7 +75,7 @@ def _reader(probes: Stage) -> "Reader":
     from worldmaps.probing.stored import Reader
 
     run = probes.run
-    model = open_source(run.source, load_world(run.world), run.seed)
+    model = open_run_source(run, load_run_world(run))
     if model.fingerprint != probes.source_hash:
         raise WorldMapsError(
             f"{run.source} has changed since these probes were fitted. Run it again."

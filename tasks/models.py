@@ -36,10 +36,12 @@ class Queue(models.TextChoices):
 
 
 LIVE_QUEUE = "live"  # questions from pages, which must not wait behind stages
+UPLOAD_QUEUE = "uploads"  # nor should the verdict on a file
+UPLOAD_PREFIX = "upload:"
 
 
 class Artifact(models.Model):
-    """A stage's stored result, named by its content. The row exists only once the file is whole."""
+    """A stored result or upload, named by its content. The row exists once the file is whole."""
 
     sha256 = models.CharField(primary_key=True, max_length=64)
     file = models.FileField(max_length=200)
@@ -50,6 +52,54 @@ class Artifact(models.Model):
         return self.sha256
 
 
+class Upload(models.Model):
+    """A user's own model, sequences or map. `uploads/lifecycle.py` changes its status."""
+
+    class Kind(models.TextChoices):
+        MODEL = "model"
+        SEQUENCES = "sequences"
+        MAP = "map"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="uploads")
+    name = models.CharField(max_length=120)
+    origin = models.JSONField()  # the files' names and sizes, and any hub address
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    kind = models.CharField(max_length=10, choices=Kind, blank=True)
+    content = models.ForeignKey(
+        Artifact, models.PROTECT, null=True, blank=True, related_name="uploads"
+    )
+    facts = models.JSONField(default=dict)  # what the files say; never changes
+    wanted = models.JSONField(default=dict)  # the owner's corrections
+    world = models.CharField(max_length=200, blank=True)  # a world's name, or a map's key
+    findings = models.JSONField(default=dict)  # how it reads in that world
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)
+    lost_attempts = models.PositiveIntegerField(default=0)
+    progress = models.FloatField(default=0)
+    activity = models.CharField(max_length=200, blank=True)
+    error = models.TextField(blank=True)
+    sent_at = models.DateTimeField()
+    heartbeat_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ("-created_at",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
+        """What a run calls it, as its source or world."""
+        return f"{UPLOAD_PREFIX}{self.pk}"
+
+    @property
+    def active(self) -> bool:
+        return self.status in UNFINISHED
+
+
 class Run(models.Model):
     """A source, a world, settings and a seed. Running it again makes a new run."""
 
@@ -58,6 +108,13 @@ class Run(models.Model):
     title = models.CharField(max_length=120)
     source = models.CharField(max_length=200)
     world = models.CharField(max_length=200)
+    source_upload = models.ForeignKey(
+        Upload, models.SET_NULL, null=True, blank=True, related_name="runs_of"
+    )
+    world_upload = models.ForeignKey(
+        Upload, models.SET_NULL, null=True, blank=True, related_name="runs_on"
+    )
+    given = models.JSONField(default=dict)  # the "source" and "world" as uploaded; see catalog.py
     settings = models.JSONField()  # the full settings of each analysis, by name
     seed = models.PositiveIntegerField(default=0)
     public = models.BooleanField(default=False)

@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from tasks import transitions
-from tasks.models import Queue, Run, Stage
+from tasks.catalog import OWN, existing, snapshot, sources_for, usable_uploads, worlds_for
+from tasks.models import UPLOAD_PREFIX, Queue, Run, Stage
 from worldmaps.analyses.plan import ANALYSES, Overrides, check_seed, plan
 from worldmaps.errors import WorldMapsError
-from worldmaps.sources.catalog import named_sources
-from worldmaps.worlds.catalog import find_world
+from worldmaps.sources.catalog import SourceEntry
 
 
 @transaction.atomic
@@ -24,22 +24,34 @@ def create_run(
     settings: Overrides | None = None,
     seed: int = 0,
     title: str = "",
+    given: dict[str, Any] | None = None,
     **fields: Any,
 ) -> Run:
-    """Record a run, with its stages waiting."""
-    # Named sources only: a path here would let a user read the worker's files.
-    entry = named_sources().get(source)
+    """Record a run, with its stages waiting. `given` is for reading uploads as an old run did."""
+    # Never a path, which would let a user read the worker's files.
+    entry, world_entry = sources_for(owner).get(source), worlds_for(owner).get(world)
+    if entry and given and "source" in given:
+        entry = entry.suiting((world,))
     if entry is None:
         raise WorldMapsError(f"There is no source called {source!r}.")
-    kind = find_world(world).kind
-    entry.check_world(world)
+    if world_entry is None:
+        raise WorldMapsError(f"There is no world called {world!r}.")
+    check_suits(owner, entry, world)
     check_seed(seed)
-    steps = plan(kind, only, settings, entry.has_activations)
+    steps = plan(world_entry.kind, only, settings, entry.has_activations)
+    uploads = {
+        role: usable_uploads(owner).get(pk=name.removeprefix(UPLOAD_PREFIX))
+        for role, name in (("source", source), ("world", world))
+        if name.startswith(UPLOAD_PREFIX)
+    }
     run = Run.objects.create(
         owner=owner,
         title=title or entry.title,
         source=source,
         world=world,
+        source_upload=uploads.get("source"),
+        world_upload=uploads.get("world"),
+        given={role: snapshot(each) for role, each in uploads.items()} | (given or {}),
         seed=seed,
         settings={
             step.analysis.name: step.settings.model_dump()
@@ -55,11 +67,18 @@ def create_run(
             position=position,
             inputs=list(step.analysis.inputs),
             settings=step.settings.model_dump(),
-            queue=Queue.GPU if step.analysis.uses_model and not entry.download else Queue.CPU,
+            queue=Queue.GPU if step.analysis.uses_model and not entry.recorded else Queue.CPU,
         )
         for position, step in enumerate(steps)
     )
     return run
+
+
+def check_suits(owner: User, source: SourceEntry, world: str) -> None:
+    if source.group == OWN and world not in source.worlds:
+        own = worlds_for(owner)[source.worlds[0]].title
+        raise WorldMapsError(f"{source.title} is read in the world {own}. Change that on its page.")
+    source.check_world(world)
 
 
 @transaction.atomic
@@ -71,6 +90,9 @@ def start_run(owner: User, source: str, world: str, **options: Any) -> Run:
 
 def run_again(run: Run, owner: User) -> Run:
     """A new, private run of the same request. The old one stays whole."""
+    for role, kept in run.given.items():
+        if existing(getattr(run, f"{role}_upload"), kept).owner != owner:
+            raise WorldMapsError(f"Only the owner of {kept['title']} can run it.")
     return start_run(
         owner,
         run.source,
@@ -79,5 +101,6 @@ def run_again(run: Run, owner: User) -> Run:
         settings=run.settings,
         seed=run.seed,
         title=run.title,
+        given=run.given,
         rerun_of=run,
     )

@@ -15,6 +15,7 @@ from tasks.examples import start_next_example
 from tasks.heartbeat import live_workers
 from tasks.live import forget_old_questions
 from tasks.models import Stage, Status, Worker
+from tasks.uploads import lifecycle
 
 SWEEP_SECONDS = 0.5
 GRACE_SECONDS = 3
@@ -48,6 +49,7 @@ def sweep(trust_silence: bool = True) -> None:
         if trust_silence:
             _requeue_silent_stages()
         _resend_lost_messages()
+        lifecycle.recover(trust_silence)
         start_next_example()
         forget_old_questions()
         gone = Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_WORKERS)

@@ -1,6 +1,7 @@
 """The library's two questions, asked in this process with no server or database."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 from worldmaps.analyses.base import Job
 from worldmaps.analyses.plan import ANALYSES, Overrides, check_seed, plan
 from worldmaps.analyses.result import Result
+from worldmaps.checkpoints.description import Choices
 from worldmaps.errors import WorldMapsError
 from worldmaps.progress import Progress, part, silent
 from worldmaps.sequences import batches
-from worldmaps.sources.catalog import open_model, open_source
+from worldmaps.sources.catalog import as_model, open_in_its_world
+from worldmaps.sources.own_files import Hints
 from worldmaps.sources.recorded import read_recording
 from worldmaps.version import code_version
 from worldmaps.worlds.catalog import find_world, load_world
@@ -22,14 +25,20 @@ REPORT_FORMAT = 1
 
 def analyze(
     source: str | Path,
-    world: str,
+    world: str | Path | None = None,
     *,
     only: Iterable[str] | None = None,
     settings: Overrides | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    heads: int | None = None,
+    numbering: str | None = None,
+    activation: str | None = None,
+    vocabulary: str | Path | None = None,
 ) -> dict[str, Any]:
     """Run analyses of a source, and return what `analyze --json` prints.
+
+    The world and the last four arguments are worked out where they are not given.
 
     >>> report = analyze("oracle", "midtown", settings={"reconstruction": {"rides": 50}},
     ...                  only=["reconstruction"])
@@ -37,14 +46,19 @@ def analyze(
     0
     """
     check_seed(seed)
-    kind = find_world(world).kind
+    hints, opening = _hints(heads, numbering, activation, vocabulary), part(progress, 0, 0)
     only = [only] if isinstance(only, str) else None if only is None else list(only)
-    asked = plan(kind, only, settings)  # before anything slow, in case the request is wrong
-    loaded = load_world(world, part(progress, 0, 0))
-    opened = open_source(source, loaded, seed)
-    steps = plan(kind, only, settings, opened.has_activations)
+    if world:  # before anything slow, in case the request is wrong
+        plan(find_world(world, opening).kind, only, settings)
+    given = load_world(world, opening) if world else None
+    opened, loaded = open_in_its_world(source, given, seed, hints, opening)
+    asked = plan(type(loaded), only, settings)
+    steps = plan(type(loaded), only, settings, opened.has_activations)
     left_out = ", ".join(step.analysis.name for step in asked if step not in steps)
-    notes = [f"This source has no activations, so these were not run: {left_out}."] * bool(left_out)
+    notes = list(opened.notes)
+    notes += [f"This source has no activations, so these were not run: {left_out}."] * bool(
+        left_out
+    )
     results: dict[str, Result] = {}
     for index, step in enumerate(steps):
         share = part(progress, index / len(steps), (index + 1) / len(steps))
@@ -54,7 +68,7 @@ def analyze(
     return {
         "format": REPORT_FORMAT,
         "source": str(source),
-        "world": world,
+        "world": str(world or loaded.name),
         "seed": seed,
         "provenance": {
             "source_hash": opened.fingerprint,
@@ -62,7 +76,8 @@ def analyze(
             "device": opened.device,
             "code_version": code_version(),
         },
-        "notes": notes + [note for result in results.values() for note in result.notes],
+        "reading": dict(opened.reading),
+        "notes": list(dict.fromkeys(notes + [n for each in results.values() for n in each.notes])),
         "malformed_lines": results.get("sequences", Result()).details.get("malformed_lines", []),
         "analyses": {
             name: {"settings": step.settings.model_dump()}
@@ -75,23 +90,38 @@ def analyze(
 
 
 def predict(
-    model: str | Path, sequences_file: str | Path, world: str, *, heads: int | None = None
+    model: str | Path,
+    sequences_file: str | Path,
+    world: str | Path | None = None,
+    *,
+    heads: int | None = None,
+    numbering: str | None = None,
+    activation: str | None = None,
+    vocabulary: str | Path | None = None,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> list[dict[str, Any]]:
     """The model's probability for each move after each line of the file that is not blank.
 
     A line that cannot be scored keeps its place, with `"next": None`, its number and the reason.
+    `warn` is told of any doubt about how the files were read.
     """
-    loaded = load_world(world)
-    opened = open_model(model, loaded)
-    if heads is not None and heads != opened.heads:
-        raise WorldMapsError(f"{model} has {opened.heads or 'no'} attention heads, not {heads}.")
+    hints = _hints(heads, numbering, activation, vocabulary)
+    source, loaded = open_in_its_world(model, load_world(world) if world else None, hints=hints)
+    opened = as_model(source, model)
     recording = read_recording(Path(sequences_file), loaded)
+    for doubt in (*opened.reading.get("doubts", ()), *recording.doubts):
+        warn(doubt)
     sequences = recording.sequences
     lines, lengths = sequences.numbers.tolist(), sequences.lengths
     problems = {
         lines[row]: f"it has {lengths[row]} words, and the model reads at most {opened.context}"
         for row in np.flatnonzero(lengths > opened.context)
-    } | recording.problems
+    }
+    for row in np.flatnonzero(~opened.knows(sequences.tokens)):
+        tokens = sequences.tokens[row]
+        lacking = loaded.spell(tokens[~opened.knows(tokens[:, None])][:1])
+        problems[lines[row]] = f"the model has no token for {lacking}"
+    problems |= recording.problems
 
     answers: dict[int, dict[str, Any]] = {
         line: {"sequence": None, "next": None, "line": line, "error": problem}
@@ -105,3 +135,11 @@ def predict(
             moves = dict(zip(loaded.moves, row.tolist(), strict=True))
             answers[int(line)] = {"sequence": loaded.spell(tokens), "next": moves}
     return [answers[line] for line in lines]
+
+
+def _hints(
+    heads: int | None, numbering: str | None, activation: str | None, vocabulary: str | Path | None
+) -> Hints:
+    if heads is not None and heads < 1:
+        raise WorldMapsError(f"The head count is {heads}; it must be 1 or more.")
+    return Hints(Choices(heads=heads, numbering=numbering, activation=activation), vocabulary)

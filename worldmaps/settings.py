@@ -72,6 +72,9 @@ DATABASES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 MEDIA_ROOT = HOME / "artifacts"
+FILE_UPLOAD_HANDLERS = ["frontend.upload_handler.ToDisk"]
+FILE_UPLOAD_TEMP_DIR = HOME / "scratch"  # on the artifacts' disk, so that files move and not copy
+DATA_UPLOAD_MAX_NUMBER_FILES = 100
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # serve from the apps' own folders, with no collect step
@@ -88,8 +91,8 @@ TILE_URL = env.str("WORLDMAPS_TILE_URL", default="")
 TILE_CREDIT = env.str("WORLDMAPS_TILE_CREDIT", default="Tiles © OpenStreetMap contributors")
 LEAFLET_CONFIG = {
     "TILES": [],  # the page adds the optional tiles itself, behind a switch
-    "MIN_ZOOM": 10,
-    "MAX_ZOOM": 19,
+    "MIN_ZOOM": 0,  # the page raises this to suit the map
+    "MAX_ZOOM": 21,
     "SCALE": None,  # the page adds one, clear of the credit
     "RESET_VIEW": False,
     "ATTRIBUTION_PREFIX": "",

@@ -1,6 +1,7 @@
 from typing import Any
 
 from frontend.charts import Line, line_chart
+from frontend.panels import illegal_moves
 from frontend.panels.table import metric_table
 from frontend.sentences import nouns_of
 from tasks import artifacts
@@ -22,7 +23,7 @@ LEAST_FOR_A_POINT = 100
 
 
 def context(stage: Stage) -> dict[str, Any]:
-    metrics, (sequence, move) = stage.summary["metrics"], nouns_of(stage.run.world)
+    metrics, (sequence, move) = stage.summary["metrics"], nouns_of(stage.run)
     rows = {
         "valid_sequences": (f"Valid {sequence}s", f"Every {move} is legal, right to the end."),
         "legal_moves": (f"Legal {move}s", f"Of its own, up to each {sequence}'s first mistake."),
@@ -47,4 +48,9 @@ def context(stage: Stage) -> dict[str, Any]:
                 Line("Oracle", "tokens", by_move["oracle"][key][:shown]),
             ]
             charts.append(line_chart(f"{rows[key][0]}, by {move} number", move.capitalize(), lines))
-    return {"table": metric_table(stage, rows, CONTROLS), "outcomes": outcomes, "charts": charts}
+    return {
+        "table": metric_table(stage, rows, CONTROLS),
+        "outcomes": outcomes,
+        "charts": charts,
+        "illegal": illegal_moves.figure(stage),
+    }

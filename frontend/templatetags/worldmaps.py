@@ -1,12 +1,13 @@
 from django import template
 
 from worldmaps.analyses.plan import STAGES
-from worldmaps.exports.text_report import interval_of, value_of
+from worldmaps.exports.text_report import interval_of, percent, value_of
 from worldmaps.progress import spoken
 
 register = template.Library()
 register.filter("value", value_of)
 register.filter("interval", interval_of)
+register.filter("percent", percent)
 register.filter("spoken", spoken)
 
 

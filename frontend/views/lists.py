@@ -24,7 +24,9 @@ def gallery(request: HttpRequest) -> HttpResponse:
     example_order = Case(When(~Q(example=""), then=F("created_at")))
     runs = public.filter(shown=True).order_by(example_order.asc(nulls_first=True), "-created_at")
     failed = public.filter(shown=False, stages__status=Status.FAILED).exclude(example="")
-    context = _page(request, runs) | {"failed_examples": failed.distinct().order_by("created_at")}
+    context = page_of_runs(request, runs) | {
+        "failed_examples": failed.distinct().order_by("created_at")
+    }
     return render(request, "frontend/gallery.html", context)
 
 
@@ -32,10 +34,12 @@ def gallery(request: HttpRequest) -> HttpResponse:
 @login_required
 def my_runs(request: HttpRequest) -> HttpResponse:
     runs = Run.objects.filter(owner=cast(User, request.user))
-    return render(request, "frontend/my_runs.html", _page(request, runs))
+    return render(request, "frontend/my_runs.html", page_of_runs(request, runs))
 
 
-def _page(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
-    page = Paginator(runs.prefetch_related("stages"), PAGE_SIZE).get_page(request.GET.get("page"))
+def page_of_runs(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
+    page = Paginator(runs.prefetch_related("stages"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     views = [RunView(run) for run in page]
     return {"page": page, "views": views, "live": any(view.run.active for view in views)}

@@ -13,10 +13,11 @@ from frontend.forms import RunForm
 from frontend.panels import panels_of
 from frontend.run_view import RunView
 from frontend.views import board_files, street_files
+from frontend.views.problems import problem
 from frontend.views.stored import stored_file
 from tasks import artifacts, transitions
-from tasks.heartbeat import live_workers
-from tasks.models import LIVE_QUEUE, Stage
+from tasks.heartbeat import has_worker
+from tasks.models import Queue, Stage
 from tasks.runs import run_again, start_run
 from worldmaps.errors import WorldMapsError
 
@@ -24,9 +25,10 @@ from worldmaps.errors import WorldMapsError
 @require_http_methods(["GET", "HEAD", "POST"])
 @login_required
 def new(request: HttpRequest) -> HttpResponse:
-    form = RunForm(request.POST if request.method == "POST" else None)
+    user, data = cast(User, request.user), request.POST if request.method == "POST" else None
+    form = RunForm(user, data, request.GET.get("source", ""))
     if form.is_valid():
-        run = start_run(cast(User, request.user), **form.request())
+        run = start_run(user, **form.request())
         return redirect("run", run.pk)
     return render(request, "frontend/new_run.html", {"form": form})
 
@@ -34,13 +36,18 @@ def new(request: HttpRequest) -> HttpResponse:
 @require_safe
 def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = visible_run(request, run_id)
+    panels = panels_of(run)
     context = {
         "view": RunView(run),
         "run": run,
-        "panels": panels_of(run),
+        "panels": panels,
+        "illegal": next((panel["illegal"] for panel in panels if "illegal" in panel), None),
         "may_manage": may_manage(request, run),
+        "may_repeat": request.user.pk == run.owner_id
+        if run.given
+        else request.user.is_authenticated,
         "live": run.active,
-        "no_worker": run.active and all(w.queues == [LIVE_QUEUE] for w in live_workers()),
+        "no_worker": run.active and not has_worker(*Queue.values),
         "tiles": {"url": settings.TILE_URL, "credit": settings.TILE_CREDIT},
     }
     return render(request, "frontend/run.html", context)
@@ -59,21 +66,22 @@ def again(request: HttpRequest, run_id: UUID) -> HttpResponse:
     try:
         run = run_again(visible_run(request, run_id), cast(User, request.user))
     except WorldMapsError as error:
-        context = {"heading": "This run cannot be repeated", "explanation": error}
-        return render(request, "frontend/problem.html", context, status=409)
+        return problem(request, "This run cannot be repeated", error)
     return redirect("run", run.pk)
 
 
 @require_safe
 def thumbnail(request: HttpRequest, run_id: UUID) -> HttpResponse:
-    boards = RunView(visible_run(request, run_id)).has_boards
-    view = board_files.thumbnail if boards else street_files.thumbnail
+    run = RunView(visible_run(request, run_id))
+    boards = board_files.thumbnail if run.has_probes else board_files.illegal_move_thumbnail
+    view = boards if run.has_boards else street_files.thumbnail
     return view(request, run_id)
 
 
 @stored_file("sequences", content_type="text/plain; charset=utf-8")
 def malformed_lines(stages: dict[str, Stage]) -> bytes:
-    lines = artifacts.load(stages["sequences"]).details["malformed_lines"]
+    details = artifacts.load(stages["sequences"]).details
+    lines, unit = details["malformed_lines"], details.get("unit", "line").capitalize()
     if not lines:
         raise Http404
-    return "".join(f"Line {each['line']}: {each['problem']}.\n" for each in lines).encode()
+    return "".join(f"{unit} {each['line']}: {each['problem']}.\n" for each in lines).encode()

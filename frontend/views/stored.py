@@ -11,6 +11,7 @@ from uuid import UUID
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from frontend.access import visible_run
@@ -42,7 +43,8 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
             response["ETag"] = tag
             response["Cache-Control"] = "private, no-cache"  # access is checked every time
             if download:
-                name = f"{run.world}-{str(run.pk)[:8]}-{Path(request.path).name}"
+                world = slugify(run.given.get("world", {}).get("title", run.world)) or "map"
+                name = f"{world}-{str(run.pk)[:8]}-{Path(request.path).name}"
                 response["Content-Disposition"] = str(content_disposition_header(True, name))
             return response
 

@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 import time
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -48,6 +49,21 @@ class ProgressLine:
         line = f"{share:4.0%}  {activity}" + (f", about {spoken(seconds)} left" if seconds else "")
         erase_progress()
         print(line, end="" if on_terminal else "\n", file=sys.stderr, flush=True)
+
+
+def add_reading_arguments(parser: ArgumentParser) -> None:
+    """What a checkpoint may leave open. Each is worked out if it is not given."""
+    parser.add_argument("--world", help="a name, such as othello, or a map's file, folder or zip")
+    parser.add_argument("--heads", type=int, metavar="N", help="the model's attention heads")
+    parser.add_argument("--numbering", metavar="NAME", help="of its tokens, such as from-1")
+    parser.add_argument("--activation", metavar="NAME", help="such as gelu, gelu_tanh or relu")
+    parser.add_argument(
+        "--vocabulary", "--tokenizer", metavar="FILE", help="its tokenizer or list of words"
+    )
+
+
+def reading_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: options[key] for key in ("heads", "numbering", "activation", "vocabulary")}
 
 
 def erase_progress() -> None:

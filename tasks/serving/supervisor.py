@@ -13,6 +13,7 @@ from typing import Self
 from django.conf import settings
 
 from tasks.broker import private_redis_file
+from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE
 from tasks.serving.children import Child, python, spawn, stop
 from tasks.serving.private_redis import PrivateRedis, connection_problem
 from tasks.sweep import SWEEP_SECONDS, Sweeper, release_worker
@@ -68,11 +69,17 @@ class Supervisor:
     def start(self) -> None:
         self._start_broker()
         worker = python("django", "worker", "--queues=cpu,gpu", "--name", self._worker_name)
-        live = python("django", "worker", "--queues=live", "--name", f"live-{self._worker_name}")
+        live, uploads = (
+            python(
+                "django", "worker", f"--queues={queue}", "--name", f"{queue}-{self._worker_name}"
+            )
+            for queue in (LIVE_QUEUE, UPLOAD_QUEUE)
+        )
         for service in (
             Service("web server", self._start_web_server),
             Service("worker", lambda: spawn(worker), lambda: self._release_worker(died=True)),
             Service("live worker", lambda: spawn(live)),
+            Service("upload worker", lambda: spawn(uploads)),
         ):
             service.launch()
             self._services.append(service)

@@ -174,3 +174,22 @@ def test_it_fits_a_phone_and_joins_the_gallery(browser, server, result):
         assert not overflows(page)
         page.goto("/")
         page.wait_for_function("document.querySelector('.card img').naturalWidth > 0")
+
+
+def test_a_run_without_probes_opens_on_its_first_illegal_moves(browser, server):
+    few = {"validity-samples": 6, "validity-true_sequences": 2, "public": "on", "seed": 0}
+    run = server.submit(source="untrained:othello-gpt", world="othello", analyses="validity", **few)
+    with visiting(browser, server, **PHONE) as page:
+        page.goto(f"/runs/{run}/")  # the figure arrives while the page is open
+        expect(page.locator("#illegal-story")).to_contain_text("Game 1,")
+        page.keyboard.press("ArrowRight")
+        page.get_by_label("Next illegal move").tap()
+        page.reload()
+        expect(page.locator("#illegal-story")).to_contain_text("Game 3,")
+        played = page.locator("#illegal-played").inner_text().split()[1:]
+        board, mover, _ = list(plain.replay(played))[-1]
+        (tried,) = having(page, "tried", "tried")
+        assert having(page, "rules", "legal") == plain.next_turn(board, mover)[1]
+        assert tried not in having(page, "rules", "legal")
+        assert having(page, "tally", "marked") == [tried]
+        assert not overflows(page)

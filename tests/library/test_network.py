@@ -5,9 +5,10 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from tests.harness.cities import random_city
+from worldmaps.checkpoints.loaded import load_model
 from worldmaps.errors import WorldMapsError
 from worldmaps.networks import sampling
-from worldmaps.networks.formats.native import load_model, save_model
+from worldmaps.networks.formats.native import save_model
 from worldmaps.networks.gpt import GPT, Cache
 from worldmaps.networks.shape import GPTShape
 from worldmaps.randomness import Stream

@@ -1,1 +1,1 @@
-"""Neural networks. Everything here but `shape` needs torch."""
+"""Neural networks. Everything here but `shape` and `numberings` needs torch."""

@@ -8,12 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from worldmaps.networks.base import Hook, Network, Redo
 from worldmaps.networks.shape import GPTShape
 
 # Mixes values for queries, given the new keys and values; all are [B, heads, T, head width].
 Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
-# Is shown the stream [B, T, width] after each block, counted from 0, and returns the one to use.
-Hook = Callable[[int, Tensor], Tensor]
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "gelu": functional.gelu,
+    "gelu_tanh": partial(functional.gelu, approximate="tanh"),
+    "relu": functional.relu,
+    "silu": functional.silu,
+}
 
 
 def causal_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -23,9 +29,9 @@ def causal_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 class Cache:
     """Room for the keys and values of a batch, allocated once and filled as it is decoded."""
 
-    def __init__(self, shape: GPTShape, batch: int, like: Tensor) -> None:
-        head_width = shape.width // shape.heads
-        self.slots = like.new_empty(shape.layers, 2, batch, shape.heads, shape.context, head_width)
+    def __init__(self, shape: GPTShape, batch: int, like: Tensor, length: int = 0) -> None:
+        room, head_width = length or shape.context, shape.inner_width // shape.heads
+        self.slots = like.new_empty(shape.layers, 2, batch, shape.heads, room, head_width)
         self.length = 0
 
     def keep(self, rows: Tensor) -> None:
@@ -61,25 +67,26 @@ class Cache:
 class Block(nn.Module):
     def __init__(self, shape: GPTShape) -> None:
         super().__init__()
-        self.heads = shape.heads
-        self.attention_norm = nn.LayerNorm(shape.width)
-        self.attention_in = nn.Linear(shape.width, 3 * shape.width)
-        self.attention_out = nn.Linear(shape.width, shape.width)
-        self.mlp_norm = nn.LayerNorm(shape.width)
-        self.mlp_in = nn.Linear(shape.width, 4 * shape.width)
-        self.mlp_out = nn.Linear(4 * shape.width, shape.width)
+        self.heads, self.activation = shape.heads, ACTIVATIONS[shape.activation]
+        mlp_width = shape.mlp_width or 4 * shape.width
+        self.attention_norm = nn.LayerNorm(shape.width, shape.epsilon)
+        self.attention_in = nn.Linear(shape.width, 3 * shape.inner_width)
+        self.attention_out = nn.Linear(shape.inner_width, shape.width)
+        self.mlp_norm = nn.LayerNorm(shape.width, shape.epsilon)
+        self.mlp_in = nn.Linear(shape.width, mlp_width)
+        self.mlp_out = nn.Linear(mlp_width, shape.width)
 
     def forward(self, stream: Tensor, attention: Attention) -> Tensor:
-        batch, length, width = stream.shape
-        packed = self.attention_in(self.attention_norm(stream))
-        packed = packed.view(batch, length, 3, self.heads, width // self.heads)
+        packed = self.attention_in(self.attention_norm(stream)).unflatten(2, (3, self.heads, -1))
         mixed = attention(*(part.transpose(1, 2) for part in packed.unbind(2)))  # [B, H, T, D]
-        stream = stream + self.attention_out(mixed.transpose(1, 2).reshape(batch, length, width))
-        update = self.mlp_out(functional.gelu(self.mlp_in(self.mlp_norm(stream))))
+        stream = stream + self.attention_out(mixed.transpose(1, 2).flatten(2))
+        update = self.mlp_out(self.activation(self.mlp_in(self.mlp_norm(stream))))
         return torch.add(stream, update)
 
 
-class GPT(nn.Module):
+class GPT(Network):
+    shape: GPTShape
+
     def __init__(self, shape: GPTShape, vocabulary: int) -> None:
         super().__init__()
         self.shape = shape
@@ -87,8 +94,8 @@ class GPT(nn.Module):
         self.token_embedding = nn.Embedding(vocabulary, shape.width)
         self.position_embedding = nn.Embedding(shape.context, shape.width)
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
-        self.final_norm = nn.LayerNorm(shape.width)
-        self.head = None if shape.tied_head else nn.Linear(shape.width, vocabulary, bias=False)
+        self.final_norm = nn.LayerNorm(shape.width, shape.epsilon)
+        self.head = None if shape.tied_head else nn.Linear(shape.width, vocabulary, shape.head_bias)
 
     @classmethod
     def fresh(cls, shape: GPTShape, vocabulary: int, seed: int) -> "GPT":
@@ -106,7 +113,6 @@ class GPT(nn.Module):
     def forward(
         self, tokens: Tensor, cache: Cache | None = None, hook: Hook | None = None
     ) -> Tensor:
-        """Logits [B, T, vocabulary] for tokens [B, T], which follow those in the cache."""
         start = cache.length if cache else 0
         end = start + tokens.shape[1]
         if end > self.shape.context:
@@ -119,15 +125,26 @@ class GPT(nn.Module):
             cache.length = end
         return self._logits(stream)
 
-    def revisit(
-        self, tokens: Tensor, positions: Tensor, cache: Cache, rows: Tensor, hook: Hook
-    ) -> Tensor:
-        """Logits [B, vocabulary] for tokens [B] at positions [B] of the cache's rows [B]."""
-        stream = (self.token_embedding(tokens) + self.position_embedding(positions))[:, None]
-        for layer, block in enumerate(self.blocks):
-            stream = hook(layer, block(stream, partial(cache.revisit, layer, rows, positions)))
-        return self._logits(stream[:, 0])
+    def new_cache(self, batch: int, length: int) -> Cache:
+        return Cache(self.shape, batch, self.token_embedding.weight, length)
+
+    def pause(self, tokens: Tensor, last: Tensor) -> Redo:
+        cache = self.new_cache(*tokens.shape)
+        self(tokens, cache)
+
+        def redo(rows: Tensor, hook: Hook) -> Tensor:
+            at = last[rows]
+            stream = (self.token_embedding(tokens[rows, at]) + self.position_embedding(at))[:, None]
+            for layer, block in enumerate(self.blocks):
+                stream = hook(layer, block(stream, partial(cache.revisit, layer, rows, at)))
+            return self._logits(stream[:, 0])
+
+        return redo
+
+    def twin(self, seed: int) -> "GPT":
+        return GPT.fresh(self.shape, self.vocabulary, seed)
 
     def _logits(self, stream: Tensor) -> Tensor:
-        head = self.token_embedding if self.head is None else self.head
-        return functional.linear(self.final_norm(stream), head.weight)
+        if self.head is None:
+            return functional.linear(self.final_norm(stream), self.token_embedding.weight)
+        return functional.linear(self.final_norm(stream), self.head.weight, self.head.bias)

@@ -4,62 +4,82 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from worldmaps.arrays import Ints
+from worldmaps.arrays import Bools, Ints
 from worldmaps.networks import devices, sampling
-from worldmaps.networks.gpt import GPT, Cache
+from worldmaps.networks.base import Network
+from worldmaps.networks.building import check_room
 from worldmaps.networks.inspectable import Edit, Inspectable, Resume
+from worldmaps.networks.numberings import ABSENT, Numbering, own_numbering
 from worldmaps.randomness import Stream
-from worldmaps.sequences import Sequences, batches
+from worldmaps.sequences import PADDING, UNKNOWN, Sequences, batches
 from worldmaps.sources.base import Prediction
 from worldmaps.worlds.base import World
 
-# Logits over a city's vocabulary are large, so scoring takes this many at a time.
-LOGITS_AT_ONCE = {"cpu": 2**22, "cuda": 2**27}
+# Logits over a city's vocabulary are large, as are wide layers, so this many are made at a time.
+VALUES_AT_ONCE = {"cpu": 2**22, "cuda": 2**27}
 SAMPLES_AT_ONCE = {"cpu": 512, "cuda": 4096}
+CACHED_VALUES = {"cpu": 2**28, "cuda": 2**30}
+NEVER = -100.0  # the log-probability of a move that has no token
 
 
 class NetworkModel(Inspectable):
-    """A GPT whose token numbers are the world's. It computes in fp32."""
+    """It speaks the world's tokens, whatever the network's own ids, and computes in fp32."""
 
     def __init__(
-        self, network: GPT, world: World, fingerprint: str, policy: str | None = None
+        self,
+        network: Network,
+        world: World,
+        fingerprint: str,
+        policy: str | None = None,
+        numbering: Numbering | None = None,
     ) -> None:
         self._device = devices.best_device()
         self.network = network.to(self._device, torch.float32).requires_grad_(False)
-        self.world = world
-        self.fingerprint = fingerprint
-        self.policy = policy
+        self.world, self.fingerprint, self.policy = world, fingerprint, policy
+        self.numbering = numbering or own_numbering(world)
         self.device = devices.describe(self._device)
         self.layers, self.width = network.shape.layers, network.shape.width
         self.heads, self.context = network.shape.heads, network.shape.context
-        self.max_length = self.context + 1  # its last token is written, never read
-        self.batch_size = SAMPLES_AT_ONCE[self._device.type]
+        self.max_length = min(self.context + 1, world.max_length)  # the last is never read
+        cached = 2 * self.layers * self.width * self.max_length
+        fitting = CACHED_VALUES[self._device.type] // cached
+        self.batch_size = max(1, min(SAMPLES_AT_ONCE[self._device.type], fitting))
+
+        ids, known = self.numbering.ids, self.numbering.ids != ABSENT
+        meanings = np.full(network.vocabulary, UNKNOWN)
+        meanings[ids[known]] = np.flatnonzero(known)
+        if self.numbering.padding is not None:
+            meanings[self.numbering.padding] = PADDING  # to write it is to stop
+        self._ids, self._meanings = self._tensor(ids).clamp(min=0), self._tensor(meanings)
+        self._unsayable = self._tensor(ids[: len(world.moves)]) == ABSENT
+
+    def knows(self, tokens: Ints) -> Bools:
+        return np.asarray(((self.numbering.ids[tokens] != ABSENT) | (tokens < 0)).all(axis=1))
 
     @torch.inference_mode()
     def predict(self, sequences: Sequences) -> Prediction:
-        count, width = sequences.tokens.shape
-        moves = np.zeros((count, width, len(self.world.moves)), np.float32)
-        top = np.zeros((count, width), np.int64)
-        size = LOGITS_AT_ONCE[self._device.type] // max(1, width * self.network.vocabulary)
+        count, length = sequences.tokens.shape
+        moves = np.zeros((count, length, len(self.world.moves)), np.float32)
+        top = np.zeros((count, length), np.int64)
+        widest = max(self.network.vocabulary, 4 * self.width)
+        size = VALUES_AT_ONCE[self._device.type] // max(1, length * widest)
         by_length = np.argsort(sequences.lengths, kind="stable")
         for batch in batches(count, max(1, size)):
             rows = by_length[batch]
-            # Attention is causal, so whatever stands in for padding affects no real position.
-            tokens = self._tensor(sequences[rows].trimmed().tokens).clamp(min=0)
-            chances = self.network(tokens).softmax(dim=-1)
-            moves[rows, : tokens.shape[1]] = chances[..., : moves.shape[-1]].cpu().numpy()
-            top[rows, : tokens.shape[1]] = chances.argmax(dim=-1).cpu().numpy()
+            chances = self.network(self._encode(sequences[rows].trimmed().tokens)).softmax(dim=-1)
+            moves[rows, : chances.shape[1]] = self._of_moves(chances, 0).cpu().numpy()
+            top[rows, : chances.shape[1]] = self._meanings[chances.argmax(dim=-1)].cpu().numpy()
         return Prediction(moves, top)
 
     def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
         chances = np.stack([stream.uniform(numbers, step) for step in range(self.max_length)], 1)
-        tokens = sampling.sample(
+        ids = sampling.sample(
             self.network,
-            self._tensor(prompts),
+            self._encode(prompts),
             torch.from_numpy(chances).to(self._device),
             self._goes_on,
         )
-        return tokens.cpu().numpy()
+        return torch.where(ids == PADDING, PADDING, self._meanings[ids]).cpu().numpy()
 
     def activations(self, sequences: Sequences) -> tuple[Tensor, Tensor]:
         streams = []
@@ -68,36 +88,39 @@ class NetworkModel(Inspectable):
             streams.append(stream)
             return stream
 
-        logits = self.network(self._tensor(sequences.tokens).clamp(min=0), hook=record)
-        return torch.stack(streams), logits.log_softmax(dim=-1)[..., : len(self.world.moves)]
+        logits = self.network(self._encode(sequences.tokens), hook=record)
+        return torch.stack(streams), self._of_moves(logits.log_softmax(dim=-1), NEVER)
 
     def pause(self, prefixes: Sequences) -> Resume:
-        tokens = self._tensor(prefixes.trimmed().tokens).clamp(min=0)
-        last = self._tensor(prefixes.lengths) - 1
-        cache = Cache(self.network.shape, len(tokens), self.network.token_embedding.weight)
-        self.network(tokens, cache)
+        tokens = self._encode(prefixes.trimmed().tokens)
+        redo = self.network.pause(tokens, self._tensor(prefixes.lengths) - 1)
 
         def resume(edit: Edit, chosen: Ints) -> Tensor:
-            rows = self._tensor(chosen)
-            logits = self.network.revisit(
-                tokens[rows, last[rows]],
-                last[rows],
-                cache,
-                rows,
-                lambda layer, stream: edit(layer, stream[:, 0])[:, None],
+            logits = redo(
+                self._tensor(chosen), lambda layer, stream: edit(layer, stream[:, 0])[:, None]
             )
-            return logits.softmax(dim=-1)[:, : len(self.world.moves)]
+            return self._of_moves(logits.softmax(dim=-1), 0)
 
         return resume
 
     def untrained_twin(self, seed: int) -> "NetworkModel":
-        network = GPT.fresh(self.network.shape, self.network.vocabulary, seed)
-        return NetworkModel(network, self.world, f"untrained:{self.fingerprint}", self.policy)
+        check_room(sum(each.numel() for each in self.network.parameters()), "The untrained twin")
+        name = f"untrained:{self.fingerprint}"
+        return NetworkModel(self.network.twin(seed), self.world, name, self.policy, self.numbering)
 
-    def _goes_on(self, tokens: Tensor) -> Tensor:
-        """After anything but a move the sequence is malformed, whatever might follow."""
-        is_move = tokens < len(self.world.moves)
+    def _goes_on(self, ids: Tensor) -> Tensor:
+        """After anything but a move the sequence is over or malformed, whatever might follow."""
+        tokens = self._meanings[ids]
+        is_move = (tokens >= 0) & (tokens < len(self.world.moves))
         return is_move if self.world.end_move is None else is_move & (tokens != self.world.end_move)
+
+    def _encode(self, tokens: Ints) -> Tensor:
+        # Networks are causal, so whatever stands in for padding affects no real position.
+        return self._ids[self._tensor(tokens).clamp(min=0)]
+
+    def _of_moves(self, values: Tensor, otherwise: float) -> Tensor:
+        chosen = values[..., self._ids[: len(self.world.moves)]]
+        return chosen.masked_fill_(self._unsayable, otherwise)
 
     def _tensor(self, tokens: Ints) -> Tensor:
         return torch.from_numpy(tokens).to(self._device, torch.int64)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from worldmaps.networks.gpt import GPT, Cache
+from worldmaps.networks.base import Network
 from worldmaps.sequences import PADDING
 
 # Dropping finished rows copies the cache, so wait until this share of the batch is idle.
@@ -21,7 +21,7 @@ def pick(logits: Tensor, chances: Tensor) -> Tensor:
 
 @torch.inference_mode()
 def sample(
-    network: GPT, prompts: Tensor, chances: Tensor, goes_on: Callable[[Tensor], Tensor]
+    network: Network, prompts: Tensor, chances: Tensor, goes_on: Callable[[Tensor], Tensor]
 ) -> Tensor:
     """Extend prompts [B, P] to [B, L], using `chances[row, position]` of shape [B, L].
 
@@ -29,7 +29,7 @@ def sample(
     """
     tokens = torch.full(chances.shape, PADDING, device=prompts.device)
     tokens[:, : prompts.shape[1]] = prompts
-    cache = Cache(network.shape, len(prompts), network.token_embedding.weight)
+    cache = network.new_cache(*chances.shape)
     rows = torch.arange(len(prompts), device=prompts.device)
     active = torch.ones_like(rows, dtype=torch.bool)
     latest = prompts

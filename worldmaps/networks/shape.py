@@ -1,21 +1,82 @@
-"""The sizes of a GPT. Cards and recipes use this without importing torch."""
+"""The sizes of each kind of network. Cards, recipes and pages use these without importing torch."""
 
-from typing import Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
+
+ENDLESS = 512  # the context of a network that has none of its own
+
+Activation = Literal["gelu", "gelu_tanh", "relu", "silu"]
 
 
-class GPTShape(BaseModel):
+class _Sizes(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     layers: PositiveInt
     width: PositiveInt
+
+
+class GPTShape(_Sizes):
+    title: ClassVar[str] = "GPT"
+
     heads: PositiveInt
     context: PositiveInt  # the most tokens that it reads
     tied_head: bool = False  # score tokens with their own embeddings
+    head_bias: bool = False
+    activation: Activation = "gelu"
+    attention_width: PositiveInt | None = None  # of all heads together; by default `width`
+    mlp_width: PositiveInt | None = None  # by default four times `width`
+    epsilon: PositiveFloat = 1e-5
+
+    @property
+    def inner_width(self) -> int:
+        return self.attention_width or self.width
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"a width of {self.width} cannot be split into {self.heads} heads")
+        if self.inner_width % self.heads:
+            raise ValueError(
+                f"a width of {self.inner_width} cannot be split into {self.heads} heads"
+            )
         return self
+
+
+class RecurrentShape(_Sizes):
+    heads: ClassVar[None] = None
+    context: ClassVar[int] = ENDLESS
+
+    cell: Literal["RNN", "LSTM", "GRU"]
+    embedding_width: PositiveInt
+    activation: Literal["tanh", "relu"] = "tanh"  # of an RNN
+
+    @property
+    def title(self) -> str:
+        return self.cell
+
+
+class MambaShape(_Sizes):
+    title: ClassVar[str] = "Mamba"
+    heads: ClassVar[None] = None
+    context: ClassVar[int] = ENDLESS
+
+    inner_width: PositiveInt
+    state_size: PositiveInt
+    step_rank: PositiveInt
+    kernel: PositiveInt
+    inner_norms: bool
+    epsilon: PositiveFloat = 1e-5
+
+
+class HostedShape(_Sizes):
+    """A causal model that transformers runs."""
+
+    heads: PositiveInt | None
+    context: PositiveInt
+    config: dict[str, Any]
+
+    @property
+    def title(self) -> str:
+        return f"{self.config['model_type']}, run by transformers"
+
+
+Shape = GPTShape | RecurrentShape | MambaShape | HostedShape

@@ -1,22 +1,31 @@
 """What every source provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from worldmaps.arrays import Floats, Ints
+from worldmaps.arrays import Bools, Floats, Ints
+from worldmaps.errors import WorldMapsError
 from worldmaps.progress import Progress, silent
 from worldmaps.randomness import Stream
 from worldmaps.sequences import PADDING, Sequences, batches
 from worldmaps.worlds.base import Split, World
 from worldmaps.worlds.replay import cut_at_finish
 
+MOST_REDRAWS = 400
+
 
 class Source:
     fingerprint: str  # the hash of its weights or its file
     device: str = "cpu"
     has_activations: bool = False
+    notes: tuple[str, ...] = ()  # warnings from opening it
+    reading: Mapping[str, Any] = MappingProxyType({})  # how its files were understood, as JSON
 
 
 @dataclass(frozen=True)
@@ -49,12 +58,26 @@ class Model(Source, ABC):
         """The same network, freshly initialised; None for a model with no weights."""
         return None
 
+    def knows(self, tokens: Ints) -> Bools:
+        """[sequences]: whether it has a token for every word of each."""
+        return np.ones(len(tokens), bool)
+
+    def true_sequences(self, count: int, stream: Stream, policy: str, split: Split) -> Sequences:
+        """The world's own sequences, among those that this model can read."""
+
+        def draw(numbers: Ints, draws: Stream) -> Ints:
+            drawn = self.world.sample(numbers, draws, policy, split, self.max_length)
+            return drawn.widened(self.max_length).tokens
+
+        return Sequences(self._readable(draw, count, stream)).trimmed()
+
     def sample(
         self, count: int, stream: Stream, progress: Progress = silent, split: Split = "test"
     ) -> Sequences:
         """Sequences from held-out prompts. The first n are the same for any `count`."""
         numbers = np.arange(count)
-        prompts = self.world.prompts(numbers, stream.child("prompts"), split, self.max_length)
+        draw = partial(self.world.prompts, split=split, max_length=self.max_length)
+        prompts = self._readable(draw, count, stream.child("prompts"))
         tokens = np.full((count, self.max_length), PADDING, np.int32)
         for batch in batches(count, self.batch_size):
             progress(batch.start / count, f"Sampled {batch.start:,} of {count:,}")
@@ -62,3 +85,13 @@ class Model(Source, ABC):
             if self.world.end_move is None:
                 tokens[batch] = cut_at_finish(self.world, Sequences(tokens[batch]))
         return Sequences(tokens).trimmed()
+
+    def _readable(self, draw: Callable[[Ints, Stream], Ints], count: int, stream: Stream) -> Ints:
+        """Rows with a word that it has no token for are drawn again."""
+        tokens = draw(np.arange(count), stream)
+        for attempt in range(MOST_REDRAWS):
+            rows = np.flatnonzero(~self.knows(tokens))
+            if not len(rows):
+                return tokens
+            tokens[rows] = draw(rows, stream.child("again").child(attempt))
+        raise WorldMapsError(f"The model has tokens for too little of {self.world.name}.")

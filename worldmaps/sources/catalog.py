@@ -1,18 +1,21 @@
 """Turn the name or path of a source into the source. Nothing imports torch until it must."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from worldmaps import zoo
+from worldmaps.checkpoints import hub
 from worldmaps.datasets.downloads import fetch
 from worldmaps.errors import WorldMapsError
+from worldmaps.progress import Progress, silent
 from worldmaps.sources.base import Model, Source
 from worldmaps.sources.oracle import Oracle
+from worldmaps.sources.own_files import NO_HINTS, Hints, open_files
 from worldmaps.sources.recorded import read_recording
 from worldmaps.worlds.base import World
-from worldmaps.worlds.catalog import WORLDS
+from worldmaps.worlds.catalog import WORLDS, load_world
 
 ORACLE = "oracle"
 UNTRAINED = "untrained:"
@@ -31,6 +34,10 @@ class SourceEntry:
     credit_url: str = ""
     has_activations: bool = False
     download: str = ""  # the pinned file of published sequences
+    recorded: bool = False  # it is sequences, not a model
+
+    def suiting(self, worlds: tuple[str, ...]) -> "SourceEntry":
+        return replace(self, worlds=worlds)
 
     def check_world(self, world: str) -> None:
         if world not in self.worlds:
@@ -47,6 +54,7 @@ def _published(name: str, title: str, model: str, folder: str, world: str) -> So
         credit=f"Rides published by {PAPER_CREDIT}, MIT licence",
         credit_url=PAPER_URL,
         download=f"manhattan/{folder}/samples.txt",
+        recorded=True,
     )
 
 
@@ -110,45 +118,66 @@ def named_sources() -> dict[str, SourceEntry]:
     return {entry.name: entry for entry in (*bundled, *_PUBLISHED, oracle, *twins)}
 
 
-def open_source(name: str | Path, world: World, seed: int = 0) -> Source:
-    """Open a named source, a model's file or folder, or a file of sequences.
+def open_source(name: str | Path, world: World, seed: int = 0, hints: Hints = NO_HINTS) -> Source:
+    """Open a named source, a model's files, or a file of sequences.
 
     `untrained:MODEL` is that model's untrained twin, initialised from `seed`.
     """
+    return open_in_its_world(name, world, seed, hints)[0]
+
+
+def open_model(name: str | Path, world: World, seed: int = 0, hints: Hints = NO_HINTS) -> Model:
+    return as_model(open_source(name, world, seed, hints), name)
+
+
+def open_in_its_world(
+    name: str | Path,
+    world: World | None,
+    seed: int = 0,
+    hints: Hints = NO_HINTS,
+    progress: Progress = silent,
+) -> tuple[Source, World]:
+    """With no world given, it is worked out."""
     name = str(name)
-    if name == ORACLE:
-        return Oracle(world)
     if name.startswith(UNTRAINED):
         trained = name.removeprefix(UNTRAINED)
-        twin = open_model(trained, world).untrained_twin(seed)
+        source, world = open_in_its_world(trained, world, seed, hints, progress)
+        twin = as_model(source, trained).untrained_twin(seed)
         if twin is None:
             raise WorldMapsError(f"{trained} has no weights, so it has no untrained twin.")
-        return twin
+        return twin, world
     entry = named_sources().get(name)
-    if entry:
-        entry.check_world(world.name)
-    if entry and entry.download:
-        return read_recording(fetch(entry.download), world)
-    path = zoo.FOLDER / name if entry else _existing_path(name)
-    if path.is_dir() or path.suffix.lower() == ".safetensors":
-        from worldmaps.networks.formats.native import load_model
-
-        return load_model(path, world)
-    return read_recording(path, world)
+    if entry is None:
+        return open_files(_existing(name), world, hints, progress)
+    if world is None and name == ORACLE:
+        raise WorldMapsError("The oracle suits every world, so name one with --world.")
+    world = world or load_world(entry.worlds[0], progress)
+    source = _open_named(entry, world)
+    hints.check_unneeded(name, source)
+    return source, world
 
 
-def open_model(name: str | Path, world: World, seed: int = 0) -> Model:
-    source = open_source(name, world, seed)
+def as_model(source: Source, name: str | Path) -> Model:
     if not isinstance(source, Model):
         raise WorldMapsError(f"{name} holds recorded sequences, and a model is needed here.")
     return source
 
 
-def _existing_path(name: str) -> Path:
-    if name.startswith("hf:"):
-        raise WorldMapsError(f"Cannot open {name}: Hugging Face models are not supported.")
-    path = Path(name)
-    if not os.path.exists(name):  # noqa: PTH110 - Path.exists raises on a name that is too long
+def _open_named(entry: SourceEntry, world: World) -> Source:
+    if entry.name == ORACLE:
+        return Oracle(world)
+    entry.check_world(world.name)
+    if entry.download:
+        return read_recording(fetch(entry.download), world)
+
+    from worldmaps.checkpoints.loaded import load_model  # loads torch
+
+    return load_model(zoo.FOLDER / entry.name, world)
+
+
+def _existing(name: str) -> str:
+    # Path.exists raises on a name that is too long.
+    if not name.startswith(hub.PREFIX) and not os.path.exists(name):  # noqa: PTH110
         known = ", ".join(other for other in named_sources() if not other.startswith(UNTRAINED))
         raise WorldMapsError(f"{name!r} is neither a file, a folder, nor one of: {known}.")
-    return path
+    return name

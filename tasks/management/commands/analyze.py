@@ -12,8 +12,8 @@ class Command(base.Command):
     help = "Analyse a model or a file of sequences. Needs no server, broker or database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", metavar="SOURCE", help="a file, a folder, a name or 'oracle'")
-        parser.add_argument("--world", required=True, help="such as midtown or manhattan")
+        parser.add_argument("source", metavar="SOURCE", help="a path, hf:ORG/NAME or a name")
+        base.add_reading_arguments(parser)
         parser.add_argument("--only", metavar="NAME,NAME", help="these analyses; default: all")
         parser.add_argument(
             "--set",
@@ -35,8 +35,11 @@ class Command(base.Command):
             settings=_overrides(options["assignments"]),
             seed=options["seed"],
             progress=base.ProgressLine(),
+            **base.reading_arguments(options),
         )
         base.erase_progress()
+        if report["reading"]:
+            self.stderr.write(report["reading"]["summary"])
         for note in report["notes"]:
             self.stderr.write(f"warning: {note}")
         self.stdout.write(json_format.dumps(report) if json else text_report(report))

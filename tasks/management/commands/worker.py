@@ -8,21 +8,23 @@ from django.conf import settings
 from tasks.broker import app
 from tasks.heartbeat import worker_pulse
 from tasks.management import base
-from tasks.models import LIVE_QUEUE, Queue, Worker
+from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE, Queue, Worker
 from worldmaps.errors import WorldMapsError
+
+QUEUES = (*Queue.values, LIVE_QUEUE, UPLOAD_QUEUE)
 
 
 class Command(base.Command):
     help = "Run a Celery worker. 'serve' starts its own; this adds another."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queues", default=",".join(Queue.values), help="cpu,gpu or live")
+        parser.add_argument("--queues", default=",".join(Queue.values), help="or live, uploads")
         parser.add_argument("--name", default=f"worker-{os.getpid()}", help="unique among workers")
 
     def handle(self, *args: Any, queues: str, name: str, **options: Any) -> None:
         names = [queue.strip() for queue in queues.split(",")]
-        for queue in set(names) - {*Queue.values, LIVE_QUEUE}:
-            raise WorldMapsError(f"There is no queue {queue!r}. Choose from cpu, gpu, live.")
+        for queue in set(names) - set(QUEUES):
+            raise WorldMapsError(f"There is no queue {queue!r}. Choose from {', '.join(QUEUES)}.")
         base.require_database()
         name = name if "@" in name else f"{name}@{socket.gethostname()}"
         # A live question is too small to share out, and a second thread would wait for a busy core.

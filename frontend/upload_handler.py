@@ -1,0 +1,49 @@
+"""Files stream to disk as they arrive, and stop arriving as soon as they are refused."""
+
+from typing import Any, NoReturn
+
+from django.core.files.uploadhandler import StopUpload, TemporaryFileUploadHandler
+from django.http import HttpRequest
+
+from tasks.uploads.storage import scratch_folder
+from worldmaps.intake import limits
+
+FORM_BYTES = 2**16  # room for the other fields and the parts' headers
+_REFUSAL = "worldmaps.upload_refusal"
+
+
+def refusal_of(request: HttpRequest) -> str | None:
+    """Why the files of this request were not all taken in."""
+    request.FILES  # noqa: B018 - reads the body
+    refusal: str | None = request.META.get(_REFUSAL)
+    return refusal
+
+
+class ToDisk(TemporaryFileUploadHandler):
+    """The CSRF check reads a body before any view does, so the guards must be here."""
+
+    request: HttpRequest
+    chunk_size = 2**20
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        if not self.request.user.is_authenticated:
+            self._refuse("Sign in to upload.")
+        if int(self.request.META["CONTENT_LENGTH"]) > limits.BYTES.most + FORM_BYTES:
+            self._refuse(limits.BYTES.message("The upload takes"))
+        scratch_folder()
+        super().new_file(*args, **kwargs)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        try:
+            super().receive_data_chunk(raw_data, start)
+        except OSError as error:
+            self._refuse(f"The server cannot store the upload: {error.strerror}.")
+
+    def upload_interrupted(self) -> None:
+        if hasattr(self, "file"):
+            self.request.META[_REFUSAL] = "The upload was cut off. Try again."
+        super().upload_interrupted()
+
+    def _refuse(self, why: str) -> NoReturn:
+        self.request.META[_REFUSAL] = why
+        raise StopUpload(connection_reset=True)

@@ -1,0 +1,121 @@
+"""An upload, as the templates want it."""
+
+import shlex
+from functools import cached_property
+from typing import Any
+
+from frontend.upload_forms import ACTIVATIONS, CorrectionForm
+from tasks.catalog import snapshot, worlds_for
+from tasks.models import Upload
+from worldmaps.checkpoints.description import Description
+from worldmaps.exports.text_report import percent
+from worldmaps.worlds.catalog import WorldEntry
+
+BASES = {
+    "file": "The file says so",
+    "trial": "Found by trial",
+    "usual": "Assumed: usual for this format",
+    "user": "Your choice",
+}
+TRIALS_SHOWN = 8
+CHANGES_SHOWN = 12
+
+
+class UploadView:
+    def __init__(self, upload: Upload) -> None:
+        self.upload, self.findings, self.facts = upload, upload.findings, upload.facts
+
+    @cached_property
+    def world(self) -> WorldEntry | None:
+        """None for a map, and once the map that it was read in has been deleted."""
+        return worlds_for(self.upload.owner).get(self.upload.world)
+
+    @cached_property
+    def model(self) -> Description | None:
+        is_model = self.upload.kind == Upload.Kind.MODEL
+        return Description.model_validate(self.facts) if is_model else None
+
+    @property
+    def template(self) -> str:
+        return f"frontend/uploads/{self.upload.kind}.html"
+
+    @property
+    def map_commands(self) -> str:
+        world = f"--world {shlex.quote(snapshot(self.upload)['path'])}"
+        return (
+            f"python manage.py train streets-shortest {world} --out my-model\n"
+            f"python manage.py sample {world} --count 100000 --out rides.txt"
+        )
+
+    @property
+    def description(self) -> str:
+        return str(snapshot(self.upload)["description"]) if self.upload.kind else ""
+
+    @property
+    def sentence(self) -> str:
+        if self.upload.kind == Upload.Kind.MAP:
+            return f"A street map of {self.description}"
+        if self.world is None:
+            return "The map that this was read in has been deleted. Choose another world below."
+        (sequence, move), legal = self.world.kind.nouns, self.findings["legal"]["value"]
+        hedge = "Perhaps " * bool(self.findings["doubts"])
+        if self.model:
+            what = f"{hedge}a model of {self.world.title}"
+        else:
+            count = self.findings["count"]
+            what = f"{hedge.lower()}{count:,} {sequence}{'s' * (count != 1)} of {self.world.title}"
+        whose = f"its top {move}s" if self.model else f"the {move}s"
+        proof = "." if legal is None else f": {percent(legal)} of {whose} are legal."
+        return what[0].upper() + what[1:] + proof
+
+    @cached_property
+    def form(self) -> CorrectionForm:
+        return CorrectionForm(self.upload)
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """What was found, on what grounds, and the field that corrects it."""
+        stated = self.model and (self.model.words or self.model.world_fingerprint)
+        chosen = self.upload.wanted.get("world") == self.upload.world
+        world = self.world.title if self.world else "Deleted"
+        found = [("world", "World", world, "user" if chosen else "file" if stated else "trial")]
+        if self.model:
+            labels = {"numbering": "Tokens", "heads": "Attention heads", "activation": "Activation"}
+            titles = self._titles(self.findings["choices"])
+            found += [
+                (k, labels[k], titles[k], basis) for k, basis in self.findings["bases"].items()
+            ]
+        return [
+            {
+                "label": label,
+                "value": value,
+                "basis": BASES[basis],
+                "field": self.form[key] if key in self.form.fields else None,
+            }
+            for key, label, value, basis in found
+        ]
+
+    @property
+    def trials(self) -> list[dict[str, Any]]:
+        """The best few, the one in use, and the best of each numbering."""
+        trials, used = self.findings.get("trials", []), self.findings.get("choices", {})
+        shown, seen = [], set()
+        for place, trial in enumerate(trials):
+            choices = trial["choices"]
+            in_use = all(choices[key] == used[key] for key in ("numbering", "heads"))
+            if place < TRIALS_SHOWN or in_use or choices["numbering"] not in seen:
+                shown.append(trial | self._titles(choices) | {"in_use": in_use})
+            seen.add(choices["numbering"])
+        return shown if len(trials) > 1 else []
+
+    @property
+    def changes(self) -> tuple[list[Any], list[Any]]:
+        """A map's sector changes: those shown at once, and the rest."""
+        return self.facts["changes"][:CHANGES_SHOWN], self.facts["changes"][CHANGES_SHOWN:]
+
+    def _titles(self, choices: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "numbering": self.findings["numberings"][choices["numbering"]],
+            "heads": choices["heads"],
+            "activation": ACTIVATIONS.get(choices["activation"]),
+        }

@@ -1,0 +1,140 @@
+"""A user's own models, sequences and maps. Only the owner and superusers reach them."""
+
+from typing import cast
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from frontend.access import managed_upload
+from frontend.map_picture import map_picture
+from frontend.upload_forms import CorrectionForm, RenameForm, UploadForm
+from frontend.upload_handler import refusal_of
+from frontend.upload_view import UploadView
+from frontend.views.lists import PAGE_SIZE, page_of_runs
+from frontend.views.problems import problem
+from tasks.heartbeat import has_worker
+from tasks.models import UPLOAD_QUEUE, Run, Status, Upload
+from tasks.runs import start_run
+from tasks.uploads import lifecycle
+from tasks.uploads.storage import path_of
+from worldmaps.errors import WorldMapsError
+from worldmaps.intake import limits
+from worldmaps.sources.catalog import ORACLE
+from worldmaps.worlds.streets.own import load_map
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def index(request: HttpRequest) -> HttpResponse:
+    user, error = cast(User, request.user), None
+    form = UploadForm(user, request.POST if request.method == "POST" else None)
+    scripted = request.get_preferred_type(["text/html", "application/json"]) == "application/json"
+    if form.is_bound:
+        try:
+            url = reverse("upload", args=[_receive(request, user, form).pk])
+            return JsonResponse({"url": url}, status=202) if scripted else redirect(url)
+        except WorldMapsError as refused:
+            error = str(refused)
+        if scripted:
+            return JsonResponse({"error": error}, status=400)
+    own = Upload.objects.filter(owner=user).exclude(status=Status.FAILED)
+    page = Paginator(own, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "error": error,
+        "page": page,
+        "views": [UploadView(upload) for upload in page],
+        "live": any(upload.active for upload in page),
+        "limits": {n: each for n, each in vars(limits).items() if isinstance(each, limits.Limit)},
+        "too_large": limits.BYTES.message("These files take"),
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+    }
+    return render(request, "frontend/uploads/index.html", context, status=400 if error else 200)
+
+
+def _receive(request: HttpRequest, user: User, form: UploadForm) -> Upload:
+    if refusal := refusal_of(request):
+        raise WorldMapsError(refusal)
+    for name, errors in form.errors.items():
+        raise WorldMapsError(f"{form[name].label}: {errors[0]}")
+    files, address = request.FILES.getlist("files"), form.hub_address()
+    if not (files or address):
+        raise WorldMapsError("Choose a file, or give a hub id.")
+    return lifecycle.receive(user, files, address, form.cleaned_data["world"])
+
+
+@require_safe
+def show(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload = managed_upload(request, upload_id)
+    runs = page_of_runs(
+        request, Run.objects.filter(Q(source_upload=upload) | Q(world_upload=upload))
+    )
+    context = runs | {
+        "upload": upload,
+        "this": UploadView(upload),
+        "live": upload.active or runs["live"],
+        "no_worker": upload.active and not has_worker(UPLOAD_QUEUE),
+    }
+    return render(request, "frontend/uploads/upload.html", context)
+
+
+@require_safe
+@cache_control(private=True, max_age=3600)
+def picture(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload = managed_upload(request, upload_id)
+    if upload.kind != Upload.Kind.MAP:
+        raise Http404
+    try:
+        city = load_map(path_of(upload))
+    except WorldMapsError as error:
+        raise Http404 from error
+    return HttpResponse(map_picture(city, upload.facts["changes"]), "image/svg+xml")
+
+
+@require_POST
+def analyse(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload = managed_upload(request, upload_id)
+    is_map = upload.kind == Upload.Kind.MAP
+    try:
+        if upload.status != Status.DONE:
+            raise WorldMapsError(f"{upload.name} is not ready yet.")
+        source, world = (ORACLE, upload.key) if is_map else (upload.key, upload.world)
+        return redirect("run", start_run(upload.owner, source, world).pk)
+    except WorldMapsError as error:
+        return problem(request, "The run was not started", error)
+
+
+@require_POST
+def correct(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload = managed_upload(request, upload_id)
+    form = CorrectionForm(upload, request.POST)
+    if upload.kind not in (Upload.Kind.MODEL, Upload.Kind.SEQUENCES) or not form.is_valid():
+        return problem(
+            request, "Nothing was changed", "That choice is not on offer. Try again.", 400
+        )
+    lifecycle.correct(upload, form.wanted())
+    return redirect("upload", upload_id)
+
+
+@require_POST
+def rename(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload, form = managed_upload(request, upload_id), RenameForm(request.POST)
+    if not form.is_valid():
+        return problem(request, "The name was not changed", "A name has 1 to 120 characters.", 400)
+    Upload.objects.filter(pk=upload.pk).update(name=form.cleaned_data["name"])
+    return redirect("upload", upload_id)
+
+
+@require_POST
+def delete(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    lifecycle.delete(managed_upload(request, upload_id))
+    return redirect("uploads")

@@ -1,0 +1,128 @@
+"""The sources and worlds that a user can run: the named ones, and their own uploads."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from tasks.models import Run, Status, Upload
+from tasks.uploads.storage import path_of
+from worldmaps.checkpoints.description import Choices, Description
+from worldmaps.errors import WorldMapsError
+from worldmaps.progress import Progress, silent
+from worldmaps.sources.base import Source
+from worldmaps.sources.catalog import ORACLE, SourceEntry, named_sources, open_source
+from worldmaps.sources.recorded import read_recording
+from worldmaps.worlds.base import World
+from worldmaps.worlds.catalog import WORLDS, WorldEntry, load_world
+from worldmaps.worlds.streets.own import load_map
+from worldmaps.worlds.streets.world import street_kind
+
+OWN = "own"
+
+
+def usable_uploads(user: User) -> QuerySet[Upload]:
+    return Upload.objects.filter(owner=user, status=Status.DONE)
+
+
+def worlds_for(user: User) -> dict[str, WorldEntry]:
+    maps = usable_uploads(user).filter(kind=Upload.Kind.MAP)
+    return WORLDS | {each.key: _world_entry(each.key, snapshot(each), each) for each in maps}
+
+
+def sources_for(user: User) -> dict[str, SourceEntry]:
+    """An upload whose map has been deleted is left out."""
+    worlds, named = tuple(worlds_for(user)), named_sources()
+    uploads = usable_uploads(user).filter(world__in=worlds)
+    own = {each.key: _source_entry(each.key, each.world, snapshot(each)) for each in uploads}
+    return own | named | {ORACLE: named[ORACLE].suiting(worlds)}
+
+
+def snapshot(upload: Upload) -> dict[str, Any]:
+    """What a run keeps of an upload, so that it outlives a correction, renaming or deletion."""
+    facts, findings = upload.facts, upload.findings
+    names = [file["name"] for file in upload.origin["files"]]
+    kept: dict[str, Any] = {
+        "kind": upload.kind,
+        "title": upload.name,
+        "path": upload.origin.get("hub") or (names[0] if len(names) == 1 else "FOLDER"),
+        "doubts": findings.get("doubts", []),
+    }
+    if upload.kind == Upload.Kind.MAP:
+        size = f"{facts['intersections']:,} intersections and {facts['streets']:,} streets"
+        return kept | {
+            "description": f"{size}.",
+            "degree": facts["degree"],
+            "credit": facts["credit"],
+        }
+    if upload.kind == Upload.Kind.SEQUENCES:
+        return kept | {"description": f"{findings['count']:,} recorded sequences."}
+    model = Description.model_validate(facts)
+    description = f"{model.shape.title} ({model.format}), {model.parameters:,} parameters."
+    return (
+        kept
+        | {"description": description}
+        | {k: findings[k] for k in ("choices", "bases", "notes")}
+    )
+
+
+def source_of(run: Run) -> SourceEntry | None:
+    """Stored runs outlive the catalogues, so a source or world may be missing from them."""
+    if "source" in run.given:
+        return _source_entry(run.source, run.world, run.given["source"])
+    return named_sources().get(run.source)
+
+
+def world_of(run: Run) -> WorldEntry | None:
+    if "world" in run.given:
+        return _world_entry(run.world, run.given["world"], None)
+    return WORLDS.get(run.world)
+
+
+def load_run_world(run: Run, progress: Progress = silent) -> World:
+    if "world" in run.given:
+        return _world_entry(run.world, run.given["world"], run.world_upload).build(progress)
+    if run.world not in WORLDS:  # or it would be taken for a path
+        raise WorldMapsError(f"There is no longer a world called {run.world}.")
+    return load_world(run.world, progress)
+
+
+def open_run_source(run: Run, world: World) -> Source:
+    if "source" not in run.given:
+        return open_source(run.source, world, run.seed)
+    upload = existing(run.source_upload, run.given["source"])
+    if upload.kind == Upload.Kind.SEQUENCES:
+        return read_recording(path_of(upload), world, name=upload.facts["name"])
+
+    from worldmaps.checkpoints.loaded import Loaded  # loads torch
+
+    loaded = Loaded.read(Description.model_validate(upload.facts), path_of(upload))
+    return loaded.model(world, Choices.model_validate(run.given["source"]["choices"]))
+
+
+def existing(upload: Upload | None, kept: dict[str, Any]) -> Upload:
+    if upload is None:
+        raise WorldMapsError(f"{kept['title']} has been deleted. Upload it again to use it.")
+    return upload
+
+
+def _source_entry(key: str, world: str, kept: dict[str, Any]) -> SourceEntry:
+    is_model = kept["kind"] == Upload.Kind.MODEL
+    return SourceEntry(
+        key,
+        kept["title"],
+        kept["description"],
+        OWN,
+        (world,),
+        has_activations=is_model,
+        recorded=not is_model,
+    )
+
+
+def _world_entry(key: str, kept: dict[str, Any], upload: Upload | None) -> WorldEntry:
+    kind = street_kind(kept["degree"])
+
+    def build(_progress: Progress) -> World:
+        return kind(kept["title"], load_map(path_of(existing(upload, kept))))
+
+    return WorldEntry(key, kept["title"], kept["description"], kind, build, downloaded=False)

@@ -1,0 +1,1 @@
+"""Users' own models, sequences and maps: receiving, importing, correcting and deleting them."""

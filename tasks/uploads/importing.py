@@ -1,0 +1,96 @@
+"""Import one upload, in a worker. The worker itself opens nothing: a child process does."""
+
+import logging
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.core.files.storage import default_storage
+
+from tasks.execution import explain
+from tasks.heartbeat import AttemptOverError, JobPulse
+from tasks.models import Artifact, Upload
+from tasks.uploads import lifecycle, storage
+from worldmaps.checkpoints import hub
+from worldmaps.errors import WorldMapsError
+from worldmaps.intake import limits, sandbox
+from worldmaps.progress import Progress, part
+from worldmaps.sources import appraisal
+from worldmaps.sources.own_files import GROWTH
+from worldmaps.worlds.catalog import WORLDS
+from worldmaps.worlds.streets.own.conversion import GROWTH as TEXT_GROWTH
+
+logger = logging.getLogger(__name__)
+
+
+def import_upload(upload_id: str) -> None:
+    attempt = lifecycle.claim(upload_id)
+    if attempt is None:
+        return
+    try:
+        with (
+            JobPulse(partial(lifecycle.beat, attempt)) as pulse,
+            TemporaryDirectory(prefix=f"{attempt.pk}.", dir=storage.scratch_folder()) as scratch,
+        ):
+            if attempt.content_id:
+                content, outputs = None, _examine_again(attempt, pulse.progress)
+            else:
+                content, outputs = _import(attempt, Path(scratch), pulse.progress)
+    except AttemptOverError:
+        logger.info("Stopped importing %s.", attempt.pk)
+    except Exception as error:
+        unforeseen = not isinstance(error, WorldMapsError) or hasattr(error, "__notes__")
+        logger.warning("Refused upload %s: %s", attempt.pk, error, exc_info=unforeseen)
+        lifecycle.fail(attempt, explain(error))
+    else:
+        lifecycle.finish(attempt, content, **outputs)
+        logger.info("Imported upload %s.", attempt.pk)
+
+
+def _import(upload: Upload, scratch: Path, progress: Progress) -> tuple[Artifact, dict[str, Any]]:
+    origin, paths = upload.origin, []
+    (scratch / "given").mkdir()
+    for number, file in enumerate(origin["files"]):
+        # Readers go by names too, and their messages should use the user's own.
+        paths.append(scratch / "given" / _short(file["name"]))
+        paths[-1].symlink_to(default_storage.path(storage.incoming_name(upload.pk, number)))
+    if "hub" in origin:
+        address = hub.Address.parse(origin["hub"])
+        fetched, commit = hub.fetch(address, scratch / "hub", part(progress, 0, 0.4))
+        paths, origin, progress = (
+            paths + fetched,
+            origin | {"commit": commit},
+            part(progress, 0.4, 1),
+        )
+    arguments = {"paths": paths, "scratch": scratch} | _context(upload)
+    subject = paths[0].name if len(paths) == 1 else "the upload"
+    found = sandbox.call(appraisal.appraise, arguments, subject, _allowance(paths), progress)
+    progress(1.0, "Saving")
+    return storage.put(Path(found.pop("path")).resolve()), found | {"origin": origin}
+
+
+def _examine_again(upload: Upload, progress: Progress) -> dict[str, Any]:
+    path = storage.path_of(upload)
+    arguments = {"kind": upload.kind, "path": path, "facts": upload.facts} | _context(upload)
+    return dict(
+        sandbox.call(appraisal.reappraise, arguments, upload.name, _allowance([path]), progress)
+    )
+
+
+def _context(upload: Upload) -> dict[str, Any]:
+    own = Upload.objects.filter(owner=upload.owner, kind=Upload.Kind.MAP).select_related("content")
+    maps = {m.key: {"name": m.name, "path": m.content.file.path} for m in own if m.content}
+    if (world := upload.wanted.get("world")) and world not in WORLDS and world not in maps:
+        raise WorldMapsError("The map that you chose for it has been deleted.")
+    return {"maps": maps, "wanted": upload.wanted}
+
+
+def _allowance(paths: list[Path]) -> int:
+    may_be_text = sum(path.stat().st_size for path in paths) <= limits.TEXT_BYTES.most
+    return sandbox.allowance(paths, TEXT_GROWTH if may_be_text else GROWTH)
+
+
+def _short(name: str) -> str:
+    """File systems count a name's bytes. Its end is what matters."""
+    return name.encode()[-200:].decode(errors="ignore")

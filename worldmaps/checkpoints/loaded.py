@@ -1,0 +1,58 @@
+"""Converted weights in memory, which can be read as a model in more than one way."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from worldmaps.checkpoints.converting import file_hash
+from worldmaps.checkpoints.description import Choices, Description
+from worldmaps.checkpoints.fitting import possible_numberings
+from worldmaps.checkpoints.importing import import_checkpoint
+from worldmaps.checkpoints.locating import ModelFiles
+from worldmaps.checkpoints.reading import read_files
+from worldmaps.checkpoints.weights_file import read_weights
+from worldmaps.networks.base import Network
+from worldmaps.networks.building import build, check_room
+from worldmaps.networks.formats.checkpoint import Weights
+from worldmaps.networks.model import NetworkModel
+from worldmaps.networks.numberings import Numbering
+from worldmaps.worlds.base import World
+from worldmaps.zoo import WEIGHTS_FILE
+
+
+@dataclass(frozen=True)
+class Loaded:
+    description: Description
+    weights: Weights
+
+    @classmethod
+    def read(cls, description: Description, path: Path) -> "Loaded":
+        check_room(description.parameters, description.name)
+        return cls(description, read_weights(path))
+
+    def model(
+        self, world: World, choices: Choices, numbering: Numbering | None = None
+    ) -> NetworkModel:
+        """`numbering` stands in for the one that `choices` names."""
+        known = self.description
+        numbering = numbering or possible_numberings(known, world)[str(choices.numbering)]
+        changes = {key: getattr(choices, key) for key in known.unstated}
+        network = self._network(changes) if changes else self._as_stated
+        return NetworkModel(network, world, known.fingerprint, known.policy, numbering)
+
+    @cached_property
+    def _as_stated(self) -> Network:
+        return self._network({})
+
+    def _network(self, changes: dict[str, object]) -> Network:
+        shape = self.description.shape.model_copy(update=changes)
+        return build(shape, self.description.vocabulary, self.weights)
+
+
+def load_model(path: Path, world: World) -> NetworkModel:
+    """In this process: for the files that `train` wrote, or a folder that holds one."""
+    path = path / WEIGHTS_FILE if path.is_dir() else path
+    description, weights = import_checkpoint(*read_files(ModelFiles([path], None, None)))
+    description = description.model_copy(update={"fingerprint": file_hash(path)})
+    loaded = Loaded(description, {name: each.float().clone() for name, each in weights.items()})
+    return loaded.model(world, Choices(numbering="from-0"))

@@ -1,0 +1,79 @@
+"""Among the files of a folder, an archive or a hub repository: which hold the model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Generic, TypeVar
+
+from worldmaps.errors import WorldMapsError
+
+P = TypeVar("P", bound=PurePath)
+
+CONFIG = "config.json"
+STANDARD_NAMES = ("model.safetensors", "pytorch_model.bin")
+_WEIGHTS = re.compile(r"\.(safetensors|bin|ckpt|pt|pth|pth\.tar|pkl)$", re.I)
+_SHARD = re.compile(r"(.*)-\d+-of-(\d+)\.(safetensors|bin)")
+_TRAINING_STATE = re.compile(r"(optimizer|scheduler|scaler|rng_state|training_args)", re.I)
+_VOCABULARY = re.compile(
+    r"(?!.*(config|special|added))(.*(tokeniser|tokenizer|vocab|tokens).*|meta|stoi|itos)"
+    r"\.(pt|pth|pkl|json|txt|csv|tsv)",
+    re.I,
+)
+_TABLE = re.compile(r"(?!.*(readme|licen[cs]e|config|index|card)).*\.(json|txt|csv|tsv)", re.I)
+
+
+@dataclass(frozen=True)
+class ModelFiles(Generic[P]):
+    weights: list[P]  # several only if they are shards
+    config: P | None
+    vocabulary: P | None
+
+
+def is_vocabulary_name(path: PurePath) -> bool:
+    return bool(_VOCABULARY.fullmatch(path.name))
+
+
+def weights_among(files: Sequence[P]) -> list[P]:
+    named = (path for path in files if _WEIGHTS.search(path.name))
+    return [p for p in named if not (is_vocabulary_name(p) or _TRAINING_STATE.match(p.name))]
+
+
+def locate(
+    files: Sequence[P], subject: str, weights: Sequence[P] = (), loose: Sequence[P] = ()
+) -> ModelFiles[P]:
+    """`weights` are files known to be the model. `loose` ones were given one by one, and if
+    just one of those is a table, it is the vocabulary whatever its name."""
+    chosen = _one_model(list(weights) or weights_among(files), subject)
+    nearest = sorted(files, key=lambda path: (path.parent != chosen[0].parent, len(path.parts)))
+    config = next((path for path in nearest if path.name == CONFIG), None)
+    vocabularies = [path for path in (*loose, *nearest) if is_vocabulary_name(path)]
+    others = [path for path in loose if path not in (*chosen, config)]
+    vocabularies += [path for path in others if len(others) == 1 and _TABLE.fullmatch(path.name)]
+    vocabularies = [path for path in vocabularies if path not in chosen]
+    return ModelFiles(chosen, config, next(iter(vocabularies), None))
+
+
+def _one_model(candidates: list[P], subject: str) -> list[P]:
+    if not candidates:
+        raise WorldMapsError(
+            f"{subject} holds no model.safetensors, and no other file of weights "
+            "(.safetensors, .bin, .ckpt, .pt or .pth)."
+        )
+    depth = min(len(path.parts) for path in candidates)  # deeper ones are earlier checkpoints
+    models: dict[tuple[PurePath, str], list[P]] = {}
+    for path in sorted(path for path in candidates if len(path.parts) == depth):
+        models.setdefault((path.parent, _SHARD.sub(r"\1.\3", path.name)), []).append(path)
+    for name in STANDARD_NAMES:
+        models = {key: paths for key, paths in models.items() if key[1] == name} or models
+    if len(models) > 1:
+        one_folder = len({folder for folder, _ in models}) == 1
+        names = [name if one_folder else f"{folder.name}/{name}" for folder, name in models]
+        shown = ", ".join(names[:6]) + ", …" * (len(names) > 6)
+        raise WorldMapsError(f"{subject} holds {len(names)} models: {shown}. Give one of them.")
+    (shards,) = models.values()
+    if (shard := _SHARD.fullmatch(shards[0].name)) and int(shard[2]) != len(shards):
+        raise WorldMapsError(
+            f"{subject} has {len(shards)} of the {int(shard[2])} shards of its weights."
+        )
+    return shards

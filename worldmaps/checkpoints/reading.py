@@ -1,0 +1,91 @@
+"""Open a model's files as one `Checkpoint`, and find its vocabulary."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from safetensors import SafetensorError, safe_open
+
+from worldmaps.checkpoints.contents import settings_of, state_dict_of
+from worldmaps.checkpoints.locating import ModelFiles
+from worldmaps.checkpoints.torch_files import open_torch_file
+from worldmaps.checkpoints.vocabularies import Vocabulary, read_vocabulary, vocabulary_in
+from worldmaps.errors import WorldMapsError
+from worldmaps.intake import text
+from worldmaps.intake.archives import check_for_bomb
+from worldmaps.intake.sniffing import CHECKPOINTS, Container, first_bytes, sniff
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from worldmaps.networks.formats.checkpoint import Checkpoint
+
+# These are saved expanded or as booleans, and no reader wants them.
+_BUFFERS = (".mask", ".masked_bias", ".position_ids")
+
+
+def read_files(files: ModelFiles[Path]) -> tuple["Checkpoint", Vocabulary | None]:
+    """A vocabulary in a file of its own wins over one inside the checkpoint."""
+    given = read_vocabulary(files.vocabulary) if files.vocabulary else None
+    config = _config(files.config) if files.config else None
+    tensors: dict[str, Tensor] = {}
+    content, metadata = None, dict[str, str]()
+    for path in files.weights:
+        container = sniff(path)
+        if container not in CHECKPOINTS:
+            raise not_a_checkpoint(path)
+        if container == Container.SAFETENSORS:
+            found, metadata = _safetensors(path)
+        else:
+            found, content = _pickled(path)
+        check_for_bomb(path, sum(each.nbytes for each in found.values()))
+        tensors |= found
+
+    from worldmaps.networks.formats.checkpoint import Checkpoint
+    from worldmaps.networks.formats.native import METADATA_KEY
+
+    name, settings = files.weights[0].name, settings_of(content)
+    if config and "model_type" not in config:  # someone's own settings, not Hugging Face's
+        config, settings = None, settings | settings_of(config)
+    checkpoint = Checkpoint(name, tensors, settings, config, metadata.get(METADATA_KEY))
+    return checkpoint, given or vocabulary_in(content, name)
+
+
+def not_a_checkpoint(path: Path) -> WorldMapsError:
+    start = first_bytes(path, 60)
+    shown = f" It starts with {start.decode()!r}." if start.isascii() and start.strip(b"\0") else ""
+    return WorldMapsError(f"{path.name} is neither a PyTorch nor a safetensors file.{shown}")
+
+
+def _pickled(path: Path) -> tuple[dict[str, "Tensor"], Any]:
+    file = open_torch_file(path)
+    stored = state_dict_of(file.content)
+    if not stored:
+        tokenizer = vocabulary_in(file.content, path.name)
+        advice = " It is a tokenizer: give it together with its model." * bool(tokenizer)
+        raise WorldMapsError(f"{path.name} holds no dense tensors of a model.{advice}")
+    wanted = (key for key in stored if not key.endswith(_BUFFERS))
+    return {key: file.tensor(stored[key], key) for key in wanted}, file.content
+
+
+def _safetensors(path: Path) -> tuple[dict[str, "Tensor"], dict[str, str]]:
+    try:
+        safe_open(path, framework="numpy")  # checks the header before torch takes seconds to load
+        with safe_open(path, framework="pt") as file:
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, file.metadata() or {}
+    except (SafetensorError, OSError, RuntimeError, ValueError) as error:
+        raise WorldMapsError(
+            f"{path.name} is not a whole safetensors file: it is cut off or damaged ({error})."
+        ) from error
+
+
+def _config(path: Path) -> dict[str, Any]:
+    sniff(path)
+    try:
+        config = json.loads(text.decode(text.read_bytes(path)))
+    except (ValueError, RecursionError) as error:
+        raise WorldMapsError(f"{path.name} is not whole JSON ({error}).") from error
+    if not isinstance(config, dict):
+        raise WorldMapsError(f"{path.name} holds no settings.")
+    return config

@@ -1,0 +1,88 @@
+"""Work out which world a model is for."""
+
+from collections.abc import Callable, Mapping
+
+from worldmaps.checkpoints import fitting
+from worldmaps.checkpoints.description import Choices, Findings
+from worldmaps.checkpoints.loaded import Loaded
+from worldmaps.checkpoints.trials import examine
+from worldmaps.errors import DownloadError, WorldMapsError
+from worldmaps.progress import Progress, silent
+from worldmaps.worlds.base import World
+from worldmaps.worlds.catalog import WORLDS
+
+# Every map that must be downloaded has more tokens than this, so smaller models need no download.
+SMALL_VOCABULARY = 150
+CLOSE_OVERLAP = 0.05
+CLOSE_LEGAL = 0.05
+
+Loaders = Mapping[str, Callable[[], World]]
+
+
+def search(
+    loaded: Loaded,
+    loaders: Loaders,
+    wanted: Choices,
+    progress: Progress = silent,
+) -> tuple[str, World, Findings]:
+    """The key of the best world, the world, and how the model reads there."""
+    model, worlds, refusals, unfetched = loaded.description, dict[str, World](), [], []
+    for key, load in loaders.items():
+        if key in WORLDS and WORLDS[key].downloaded and model.vocabulary < SMALL_VOCABULARY:
+            continue
+        try:
+            world = load()
+            fitting.possible_numberings(model, world)
+        except DownloadError as error:
+            unfetched.append(f"The world {key} could not be tried. {error}")
+        except WorldMapsError:
+            continue
+        else:
+            if world.fingerprint == model.world_fingerprint or fitting.carries_map_of(model, world):
+                return key, world, examine(loaded, world, wanted, progress)
+            if all(world.fingerprint != other.fingerprint for other in worlds.values()):
+                worlds[key] = world
+
+    most = max((fitting.overlap(model, world) for world in worlds.values()), default=0)
+    found = {}
+    for key, world in worlds.items():
+        if fitting.overlap(model, world) >= most - CLOSE_OVERLAP:
+            try:
+                found[key] = examine(loaded, world, wanted, progress)
+            except WorldMapsError as error:
+                refusals.append(error)
+    if not found:
+        raise refusals[0] if refusals else _fits_nowhere(loaded, unfetched)
+
+    def merit(key: str) -> tuple[bool, float, float]:
+        return found[key].convincing, fitting.overlap(model, worlds[key]), _legal(found[key])
+
+    best, *others = sorted(found, key=merit, reverse=True)
+    rivals = [
+        f"It fits {found[key].world} about as well ({_legal(found[key]):.1%} legal top moves). "
+        "Choose the world yourself if you know it."
+        for key in others
+        if found[key].convincing and _legal(found[key]) > _legal(found[best]) - CLOSE_LEGAL
+    ]
+    doubts = found[best].doubts + rivals + unfetched[:1]
+    return best, worlds[best], found[best].model_copy(update={"doubts": doubts})
+
+
+def _legal(findings: Findings) -> float:
+    return findings.legal["value"] or 0
+
+
+def _fits_nowhere(loaded: Loaded, unfetched: list[str]) -> WorldMapsError:
+    model = loaded.description
+    if model.world_fingerprint:
+        why = f"{model.name} was trained on the map {model.world!s:.80}, which is not here."
+    elif model.words:
+        some = ", ".join(repr(word[:20]) for word in filter(None, model.words[1:5]))
+        why = f"The vocabulary in {model.words_from} ({some}, …) is the wrong one for every world."
+    else:
+        why = (
+            f"{model.name} has the wrong vocabulary for every world: {model.vocabulary:,} tokens, "
+            "and no list of what they are. Give its tokenizer or vocabulary file with it."
+        )
+    advice = unfetched[0] if unfetched else "If it is for your own city, give that map first."
+    return WorldMapsError(f"{why} {advice}")

@@ -1,0 +1,41 @@
+"""What every architecture provides. Tokens here are the network's own ids."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from torch import Tensor, nn
+
+from worldmaps.networks.shape import Shape
+
+# Is shown the stream [B, T, width] after each layer, counted from 0, and returns the one to use.
+Hook = Callable[[int, Tensor], Tensor]
+# Logits [rows, vocabulary] at the last step of the chosen rows, redone under a hook (T is 1).
+Redo = Callable[[Tensor, Hook], Tensor]
+
+
+class Memory(Protocol):
+    """What a network keeps of the tokens that it has read."""
+
+    def keep(self, rows: Tensor) -> None:
+        """Drop the rows not listed."""
+
+
+class Network(nn.Module, ABC):
+    shape: Shape
+    vocabulary: int
+
+    @abstractmethod
+    def forward(self, tokens: Tensor, cache: Any = None, hook: Hook | None = None) -> Tensor:
+        """Logits [B, T, vocabulary] for tokens [B, T], which follow those in the cache."""
+
+    @abstractmethod
+    def new_cache(self, batch: int, length: int) -> Memory: ...
+
+    @abstractmethod
+    def pause(self, tokens: Tensor, last: Tensor) -> Redo:
+        """Read tokens [B, T], whose rows end at the positions `last` [B]."""
+
+    @abstractmethod
+    def twin(self, seed: int) -> "Network":
+        """The same network freshly initialised, on the CPU so that every device gets the same."""

@@ -1,0 +1,103 @@
+"""What some uploaded files are: a model, sequences or a map, and of which world.
+
+Both functions are for `sandbox.call`, so they take and return JSON. `maps` gives the name and
+stored file of each of the user's own maps, by key. `wanted` holds their corrections.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from worldmaps.checkpoints.converting import WEIGHTS, convert, files_of_model, holds_a_model
+from worldmaps.checkpoints.description import Choices, Description
+from worldmaps.intake.archives import gather
+from worldmaps.progress import Progress, part
+from worldmaps.sources.own_files import named_worlds, only_file
+from worldmaps.sources.recorded_world import guess_world
+from worldmaps.worlds.base import World
+from worldmaps.worlds.catalog import WORLDS, map_entry
+from worldmaps.worlds.streets.own import convert_map, holds_a_map, load_map
+
+MODEL, SEQUENCES, MAP = "model", "sequences", "map"
+PROBLEMS_KEPT = 20
+EXAMPLES_KEPT = 3
+
+Json = dict[str, Any]
+Loaders = dict[str, Callable[[], World]]
+
+
+def appraise(paths: list[str], scratch: str, maps: Json, wanted: Json, progress: Progress) -> Json:
+    """The `kind`, the `path` of the one file to keep, its `facts`, and what `reappraise` adds."""
+    given = [Path(path) for path in paths]
+    subject = given[0].name if len(given) == 1 else "The upload"
+    files = gather(given, Path(scratch))
+    if holds_a_model(files):
+        kind, path = MODEL, Path(scratch, WEIGHTS)
+        found = files_of_model(files, given, subject)
+        facts = convert(found, path, part(progress, 0, 0.5)).model_dump()
+    elif holds_a_map(files):
+        path = Path(scratch, "map.safetensors")
+        return {"kind": MAP, "path": str(path), "facts": convert_map(files, path, progress)}
+    else:
+        kind, path = SEQUENCES, only_file(files, subject)
+        facts = {"name": path.name}
+    reading = reappraise(kind, str(path), facts, maps, wanted, part(progress, 0.5, 1))
+    return {"kind": kind, "path": str(path), "facts": facts} | reading
+
+
+def reappraise(
+    kind: str, path: str, facts: Json, maps: Json, wanted: Json, progress: Progress
+) -> Json:
+    """The key of its `world`, and the `findings` there."""
+    named = named_worlds()
+    built_in = {name: load for name, load in named.items() if not WORLDS[name].downloaded}
+    loaders = built_in | {key: partial(_own_world, **each) for key, each in maps.items()} | named
+    world = wanted.get("world")
+    if world:
+        loaders = {world: loaders[world]}
+    if kind == SEQUENCES:
+        progress(0.0, "Trying it in each world")
+        return _sequences(Path(path), facts["name"], loaders)
+
+    from worldmaps.checkpoints.loaded import Loaded  # loads torch
+    from worldmaps.checkpoints.trials import examine
+    from worldmaps.checkpoints.world_search import search
+
+    loaded = Loaded.read(Description.model_validate(facts), Path(path))
+    choices = Choices.model_validate(wanted.get("choices", {}))
+    if world:
+        findings = examine(loaded, loaders[world](), choices, progress)
+    else:
+        world, _, findings = search(loaded, loaders, choices, progress)
+    return {"world": world, "findings": findings.model_dump()}
+
+
+def _own_world(name: str, path: str) -> World:
+    return map_entry(name, load_map(Path(path))).build(lambda *_: None)
+
+
+def _sequences(path: Path, name: str, loaders: Loaders) -> Json:
+    loaded: dict[str, World] = {}
+
+    def load(key: str) -> World:
+        return loaded.setdefault(key, loaders[key]())
+
+    guess = guess_world(path, (partial(load, key) for key in loaders), name)
+    recording, world = guess.recording, guess.world
+    fit = next(each for each in guess.tried if each.world == world.name)
+    rows = zip(recording.sequences.numbers, recording.sequences.tokens, strict=True)
+    sound = (tokens for number, tokens in rows if number not in recording.problems)
+    findings = {
+        "world": world.name,
+        "legal": guess.legal_moves,
+        "chance": fit.chance,
+        "count": len(recording.sequences),
+        "unit": recording.unit,
+        "malformed": len(recording.problems),
+        "problems": list(recording.problems.items())[:PROBLEMS_KEPT],
+        "examples": [world.spell(row) for _, row in zip(range(EXAMPLES_KEPT), sound, strict=False)],
+        "doubts": guess.doubts,
+        "notes": [note for note in recording.notes if note not in guess.doubts],
+    }
+    return {"world": next(k for k, each in loaded.items() if each is world), "findings": findings}

@@ -1,0 +1,142 @@
+"""Open a user's own model or sequences, from a path or the hub."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from worldmaps.checkpoints import hub
+from worldmaps.checkpoints.converting import WEIGHTS, convert, files_of_model, holds_a_model
+from worldmaps.checkpoints.description import Choices, Description
+from worldmaps.checkpoints.fitting import possible_numberings
+from worldmaps.checkpoints.locating import CONFIG, STANDARD_NAMES, weights_among
+from worldmaps.errors import WorldMapsError
+from worldmaps.intake import sandbox
+from worldmaps.intake.archives import gather
+from worldmaps.intake.sniffing import Container, sniff
+from worldmaps.progress import Progress, silent
+from worldmaps.sources.base import Model, Source
+from worldmaps.sources.recorded import read_recording
+from worldmaps.sources.recorded_world import guess_world
+from worldmaps.worlds.base import World
+from worldmaps.worlds.catalog import WORLDS, load_world
+
+# How much larger than its files a model may be in memory: half precision doubles as it is loaded.
+GROWTH = 4
+_PAPERS = ("readme", "license", "licence", "notice")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a user says of a model's files."""
+
+    choices: Choices = field(default_factory=Choices)
+    vocabulary: str | Path | None = None
+
+    def check_unneeded(self, name: str, source: Source) -> None:
+        """For a source that leaves nothing open."""
+        heads = source.heads if isinstance(source, Model) else None
+        if self.choices.heads not in (None, heads):
+            raise WorldMapsError(
+                f"{name} has {heads or 'no'} attention heads, not {self.choices.heads}."
+            )
+        if self.vocabulary or self.choices.numbering or self.choices.activation:
+            raise WorldMapsError(f"{name} takes no vocabulary, numbering or activation.")
+
+
+NO_HINTS = Hints()
+
+
+def named_worlds() -> dict[str, Callable[[], World]]:
+    """Those that need no download come first."""
+    names = sorted(WORLDS, key=lambda name: WORLDS[name].downloaded)
+    return {name: partial(load_world, name) for name in names}
+
+
+def open_files(
+    name: str, world: World | None, hints: Hints, progress: Progress = silent
+) -> tuple[Source, World]:
+    paths = _paths(name, progress)
+    first = paths[0]
+    if not first.is_dir() and not weights_among(paths) and sniff(first) == Container.OTHER:
+        return _recording(first, world, hints)
+    with TemporaryDirectory(prefix="worldmaps-") as scratch:
+        arguments = {"paths": paths, "vocabulary": hints.vocabulary, "scratch": scratch}
+        most_bytes = sandbox.allowance(paths, GROWTH)
+        answer = sandbox.call(unpack, arguments, first.name or name, most_bytes, progress)
+        if "sequences" in answer:
+            return _recording(Path(answer["sequences"]), world, hints)
+        description = Description.model_validate(answer["model"])
+        return _model(description, Path(scratch, WEIGHTS), world, hints.choices, progress)
+
+
+def unpack(
+    paths: list[str], vocabulary: str | None, scratch: str, progress: Progress
+) -> dict[str, Any]:
+    """Runs in the child process, and leaves what it makes in `scratch`."""
+    given, subject = [Path(path) for path in paths], Path(paths[0]).name or paths[0]
+    files = gather(given, Path(scratch))
+    if not given[0].is_dir() and not holds_a_model(files):
+        return {"sequences": str(only_file(files, subject))}
+    found = files_of_model(files, given, subject)
+    found = replace(found, vocabulary=Path(vocabulary)) if vocabulary else found
+    return {"model": convert(found, Path(scratch, WEIGHTS), progress).model_dump()}
+
+
+def only_file(files: Sequence[Path], subject: str) -> Path:
+    files = [path for path in files if not path.name.lower().startswith(_PAPERS)] or files
+    if len(files) > 1:
+        names = ", ".join(path.name for path in files[:4]) + ", …" * (len(files) > 4)
+        raise WorldMapsError(
+            f"{subject} holds no model, and {len(files):,} other files ({names}). "
+            "Give sequences as one file."
+        )
+    return files[0]
+
+
+def _paths(name: str, progress: Progress) -> list[Path]:
+    if name.startswith(hub.PREFIX):
+        return hub.fetch(hub.Address.parse(name), progress=progress)[0]
+    path = Path(name)
+    if path.name in STANDARD_NAMES and path.with_name(CONFIG).is_file():
+        return [path, path.with_name(CONFIG)]
+    return [path]
+
+
+def _recording(path: Path, world: World | None, hints: Hints) -> tuple[Source, World]:
+    if world:
+        recording = read_recording(path, world)
+    else:
+        guess = guess_world(path, named_worlds().values())
+        notes = tuple(dict.fromkeys((*guess.doubts, *guess.recording.notes)))
+        recording, world = replace(guess.recording, notes=notes), guess.world
+    hints.check_unneeded(path.name, recording)
+    return recording, world
+
+
+def _model(
+    description: Description, path: Path, world: World | None, wanted: Choices, progress: Progress
+) -> tuple[Source, World]:
+    if world:
+        possible_numberings(description, world)  # a refusal need not wait for torch to load
+
+    from worldmaps.checkpoints.loaded import Loaded
+    from worldmaps.checkpoints.trials import examine
+    from worldmaps.checkpoints.world_search import search
+
+    loaded = Loaded.read(description, path)
+    if world:
+        findings = examine(loaded, world, wanted, progress)
+    else:
+        _, world, findings = search(loaded, named_worlds(), wanted, progress)
+    model = loaded.model(world, findings.choices)
+    model.notes = (*findings.doubts, *findings.notes)
+    model.reading = {
+        "summary": findings.summary,
+        "format": description.format,
+        "architecture": description.shape.title,
+        "parameters": description.parameters,
+    } | findings.model_dump()
+    return model, world
