@@ -15,6 +15,7 @@ BASES = {
     "file": "The file says so",
     "trial": "Found by trial",
     "usual": "Assumed: usual for this format",
+    "size": "Assumed from its number of tokens",
     "user": "Your choice",
 }
 TRIALS_SHOWN = 8
@@ -78,7 +79,8 @@ class UploadView:
         stated = self.model and (self.model.words or self.model.world_fingerprint)
         chosen = self.upload.wanted.get("world") == self.upload.world
         world = self.world.title if self.world else "Deleted"
-        found = [("world", "World", world, "user" if chosen else "file" if stated else "trial")]
+        tried = "trial" if self.findings.get("convincing", True) else "size"
+        found = [("world", "World", world, "user" if chosen else "file" if stated else tried)]
         if self.model:
             labels = {"numbering": "Tokens", "heads": "Attention heads", "activation": "Activation"}
             titles = self._titles(self.findings["choices"])

@@ -38,8 +38,6 @@ def my_runs(request: HttpRequest) -> HttpResponse:
 
 
 def page_of_runs(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
-    page = Paginator(runs.prefetch_related("stages"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = Paginator(runs.prefetch_related("stages"), PAGE_SIZE).get_page(request.GET.get("page"))
     views = [RunView(run) for run in page]
     return {"page": page, "views": views, "live": any(view.run.active for view in views)}

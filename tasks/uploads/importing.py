@@ -67,6 +67,8 @@ def _import(upload: Upload, scratch: Path, progress: Progress) -> tuple[Artifact
     subject = paths[0].name if len(paths) == 1 else "the upload"
     found = sandbox.call(appraisal.appraise, arguments, subject, _allowance(paths), progress)
     progress(1.0, "Saving")
+    if found["kind"] == Upload.Kind.MAP and len(paths) > 1:
+        found["name"] = "My city"  # better than that of either table
     return storage.put(Path(found.pop("path")).resolve()), found | {"origin": origin}
 
 

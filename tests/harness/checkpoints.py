@@ -1,5 +1,6 @@
 """Checkpoints made on the spot, and a quick way to open them."""
 
+import io
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,11 @@ from worldmaps.sources.own_files import unpack
 from worldmaps.zoo import FOLDER
 
 SAMPLES = SHARED / "checkpoints"
+
+
+def saved(content, **options):
+    torch.save(content, file := io.BytesIO(), **options)
+    return file.getvalue()
 
 
 def load_here(*paths, vocabulary=None):

@@ -1,13 +1,18 @@
 """Fixtures for tests that use the database in this process, with a list for a broker."""
 
+import json
 from pathlib import Path
 
 import pytest
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tasks import broker
 from tasks.execution import execute
+from tasks.models import Upload
 from tasks.runs import start_run
+from tasks.uploads.importing import import_upload
+from worldmaps.intake import sandbox
 
 SMALL = {"reconstruction": {"rides": 60}, "validity": {"samples": 60, "true_sequences": 20}}
 
@@ -16,7 +21,8 @@ class Queue(list):
     def work(self, stages=100):
         for _ in range(stages):
             if self:
-                execute(self.pop(0), "test-worker")
+                job = self.pop(0)
+                execute(job, "test-worker") if isinstance(job, int) else import_upload(job)
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +34,7 @@ def django_db_modify_db_settings():
 @pytest.fixture
 def queue(transactional_db, monkeypatch, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "artifacts"
+    settings.FILE_UPLOAD_TEMP_DIR = tmp_path / "scratch"
     messages = Queue()
     monkeypatch.setattr(broker, "send", lambda stage_id, _queue: messages.append(stage_id))
     return messages
@@ -48,6 +55,27 @@ def start(owner):
     return lambda source="oracle", world="midtown", **options: start_run(
         owner, source, world, **{"settings": SMALL} | options
     )
+
+
+@pytest.fixture
+def upload(client, owner, queue, monkeypatch):
+    """Posts files as the owner, and imports them without the seconds that a child process takes."""
+
+    def call_here(function, arguments, _subject, _most_bytes, progress):
+        arguments = json.loads(json.dumps(arguments, default=str))
+        return json.loads(json.dumps(function(progress=progress, **arguments)))
+
+    monkeypatch.setattr(sandbox, "call", call_here)
+
+    def upload(files, work=True, **fields):
+        client.force_login(owner)
+        sent = [SimpleUploadedFile(name, data) for name, data in files.items()]
+        response = client.post("/uploads/", fields | {"files": sent})
+        assert response.status_code == 302, response.context["error"]
+        queue.work(100 * work)
+        return Upload.objects.get(pk=response.url.split("/")[2])
+
+    return upload
 
 
 def statuses(run):

@@ -72,7 +72,9 @@ def import_checkpoint(
 
 def _recognised(checkpoint: Checkpoint) -> Imported:
     try:
-        found: Imported | None = next(filter(None, (each.read(checkpoint) for each in FORMATS)), None)
+        found: Imported | None = next(
+            filter(None, (each.read(checkpoint) for each in FORMATS)), None
+        )
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
         detail = re.search(r"Value error, (.*?) \[", str(e))
         why = f": {detail[1]}" if detail else ""

@@ -18,7 +18,7 @@ from worldmaps.errors import WorldMapsError
 # Calls that ordinary checkpoints make to rebuild values that are of no use here.
 _HARMLESS = re.compile(
     r"(pathlib(\._local)?|datetime|decimal|fractions|collections|argparse|types|uuid|enum)\.\w+"
-    r"|(builtins|__builtin__)\.(set|frozenset|bytes|bytearray|complex|slice|range|list|dict|int)"
+    r"|(builtins|__builtin__)\.(set|frozenset|bytes|bytearray|complex|slice|x?range|list|dict|int)"
     r"|functools\.partial|logging\.getLogger|operator\.getitem|re\._compile"
     r"|numpy\.(dtype|_?core\.(multiarray\._reconstruct|numeric\._frombuffer)|random\..*)"
     r"|torch\.(device|serialization\._get_layout|storage\._load_from_bytes|_utils\._rebuild\w+)"

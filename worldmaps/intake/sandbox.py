@@ -23,7 +23,7 @@ from worldmaps.progress import Progress, silent
 
 POLL_SECONDS = 0.02
 BASE_BYTES = 2048 * limits.MB  # Python, torch and working room
-_WITHHELD = ("SECRET", "TOKEN", "PASSWORD", "REDIS_URL", "DATABASE_URL", "EMAIL_URL")
+_WITHHELD = ("_KEY", "_TOKEN", "PASSWORD", "REDIS_URL")
 
 
 def allowance(paths: Iterable[Path], times: int) -> int:
@@ -113,7 +113,7 @@ def _own_memory(pid: int) -> int:
 
 
 def _environment() -> dict[str, str]:
-    values = {k: v for k, v in os.environ.items() if not any(word in k for word in _WITHHELD)}
+    values = {k: v for k, v in os.environ.items() if not k.endswith(_WITHHELD)}
     packages = str(Path(__file__).parents[2])
     return values | {
         "PYTHONPATH": os.pathsep.join(filter(None, (packages, os.environ.get("PYTHONPATH")))),

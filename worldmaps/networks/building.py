@@ -1,9 +1,11 @@
 """From a shape and weights to a network, with checks that come before any memory is taken."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from worldmaps.errors import WorldMapsError
 from worldmaps.intake import limits
@@ -15,9 +17,18 @@ from worldmaps.networks.recurrent import Recurrent
 from worldmaps.networks.shape import GPTShape, HostedShape, MambaShape, RecurrentShape, Shape
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Random numbers on the meta device would take seconds, to import torch's compiler."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__module__", None) == "torch.nn.init":
+            return kwargs["tensor"] if "tensor" in kwargs else args[0]
+        return func(*args, **kwargs or {})
+
+
 def skeleton(shape: GPTShape | MambaShape | RecurrentShape, vocabulary: int) -> Network:
     """A network with no storage, so that a header alone cannot ask for memory."""
-    with torch.device("meta"):
+    with torch.device("meta"), _Uninitialised():
         if isinstance(shape, GPTShape):
             return GPT(shape, vocabulary)
         if isinstance(shape, MambaShape):

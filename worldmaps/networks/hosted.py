@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import torch
+from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor, nn
 
 from worldmaps.errors import WorldMapsError
@@ -57,7 +58,10 @@ def _parsed(config: Mapping[str, Any]) -> Any:
         )
     if known[kind] not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
         raise WorldMapsError(f"A {kind} model is not a causal language model.")
-    return known[kind].from_dict(without_code(config))
+    try:
+        return known[kind].from_dict(without_code(config))
+    except StrictDataclassError as error:
+        raise ValueError(error) from error
 
 
 def blank(shape: HostedShape) -> Any:

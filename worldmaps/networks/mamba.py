@@ -26,9 +26,8 @@ class Block(nn.Module):
         self.step = nn.Linear(shape.step_rank, inner)
         # First steps lie between 0.001 and 0.1, where softplus is close to exp.
         nn.init.uniform_(self.step.bias, math.log(1e-3), math.log(1e-1))
-        self.log_decay = nn.Parameter(
-            torch.arange(1.0, shape.state_size + 1).log().repeat(inner, 1)
-        )
+        rates = [math.log(rate) for rate in range(1, shape.state_size + 1)]
+        self.log_decay = nn.Parameter(torch.tensor([rates] * inner))
         self.skip = nn.Parameter(torch.ones(inner))
         self.narrow = nn.Linear(inner, shape.width)
 

@@ -11,8 +11,6 @@ from worldmaps.worlds.base import World
 MOST_TOKENS = 512
 MOST_CHARACTERS = 65_536  # in one line or game, so that a single one cannot fill the memory
 BLOCK = 2048  # rows handled at a time
-# Rows are padded to the longest, so a few long ones among very many could take gigabytes.
-TOKENS = limits.Limit("WORLDMAPS_MAX_TOKENS", 128_000_000, "tokens")
 
 
 class WrongWorldError(WorldMapsError):
@@ -92,5 +90,7 @@ class Rows:
 
     def _keep(self, block: Sequences) -> None:
         self._width = max(self._width, block.tokens.shape[1])
-        TOKENS.check(self.count * self._width, f"Padded to its longest sequence, {self.name} has")
+        limits.TOKENS.check(
+            self.count * self._width, f"Padded to its longest sequence, {self.name} has"
+        )
         self._blocks.append(Sequences(np.array(block.tokens, np.int32), block.lines))

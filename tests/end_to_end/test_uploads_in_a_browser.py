@@ -1,0 +1,86 @@
+"""From a file on disk to its picture, through a real browser, broker, workers and child process."""
+
+import base64
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness.browser import PHONE, launched, overflows, visiting
+from tests.harness.checkpoints import SAMPLES
+from tests.harness.server import Server
+
+pytestmark = [pytest.mark.chromium, pytest.mark.redis, pytest.mark.shared]
+
+DROP = """([name, data]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
+  dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def visit(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("uploads")
+    with launched() as browser, Server(folder, mirror=True, WORLDMAPS_MAX_UPLOAD_MB="3") as server:
+        with visiting(browser, server.start()) as page:
+            page.goto(server.link)
+            state = page.context.storage_state()
+        yield lambda **options: visiting(browser, server, storage_state=state, **options)
+
+
+def test_a_dropped_mingpt_checkpoint_reaches_its_boards(visit):
+    with visit() as page:
+        page.goto("/uploads/")
+        data = base64.b64encode((SAMPLES / "mingpt.ckpt").read_bytes()).decode()
+        page.evaluate(DROP, ["mingpt.ckpt", data])
+        expect(page.locator("#staged")).to_contain_text("mingpt.ckpt")
+        page.get_by_role("button", name="Upload").click()
+        expect(page.locator("#verdict")).to_contain_text("A model of Othello: 7")
+        expect(page.locator(".found")).to_contain_text("4 Found by trial")
+        page.get_by_role("link", name="Choose settings").click()
+        for analysis in ("Check the rules", "Edit its board"):
+            page.get_by_label(analysis).uncheck()
+        page.locator("[value=criteria]").uncheck()
+        for label, value in (("Training sequences", 60), ("Test sequences", 15)):
+            page.get_by_label(label, exact=True).fill(str(value))
+        page.get_by_role("button", name="Start the run").click()
+        for board in ("#true-board", "#model-board"):
+            expect(page.locator(f"{board} .square")).to_have_count(64)
+            expect(page.locator(f"{board} .black").first).to_be_visible()
+        expect(page.locator("h1")).to_contain_text("of its board")
+        page.locator("#transcript").fill("f5 d6 c3")  # the live worker reads it too
+        page.get_by_role("button", name="Show it").click()
+        expect(page.locator("#true-board :is(.black, .white)")).to_have_count(7)
+
+
+def test_the_lightning_checkpoint_reaches_its_map_on_a_phone(visit):
+    with visit(**PHONE) as page:
+        page.goto("/uploads/")
+        page.locator("[name=files]").set_input_files(SAMPLES / "taxi-lightning.ckpt")
+        assert not overflows(page)
+        page.get_by_role("button", name="Upload").click()
+        expect(page.locator("#verdict")).to_contain_text("A model of Manhattan:")
+        assert not overflows(page)
+        page.get_by_role("link", name="Choose settings").click()
+        page.get_by_label("Check the rules").uncheck()
+        page.get_by_label("Rides", exact=True).fill("300")
+        page.get_by_role("button", name="Start the run").click()
+        expect(page.locator("#next-false")).to_be_enabled()
+        assert int(page.locator("[data-count=false]").inner_text().replace(",", "")) > 10
+        expect(page.locator("#about")).to_contain_text("no token for 557")
+
+
+def test_refusals_come_with_their_cause(visit):
+    with visit() as page:
+        page.goto("/uploads/")
+        files = page.locator("[name=files]")
+        files.set_input_files({"name": "big.pt", "mimeType": "", "buffer": bytes(4 * 2**20)})
+        expect(page.locator("#refusal")).to_contain_text("more than the 3 MB")
+        page.get_by_role("button", name="Remove big.pt").click()
+        page.get_by_role("button", name="Upload").click()
+        expect(page.locator("#refusal")).to_contain_text("Choose a file")
+        files.set_input_files({"name": "a.ckpt", "mimeType": "", "buffer": b"<html>"})
+        page.get_by_role("button", name="Upload").click()
+        expect(page.get_by_role("alert")).to_contain_text("a.ckpt is an HTML web page")
+        page.get_by_role("button", name="Try another file").click()
+        expect(page.locator("#own")).not_to_contain_text("a.ckpt")

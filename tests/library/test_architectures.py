@@ -1,0 +1,218 @@
+"""Hugging Face models against transformers itself, and every architecture's shortcuts."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from tests.harness.checkpoints import SAMPLES, load_here, open_here
+from worldmaps.analyses.base import Job
+from worldmaps.analyses.plan import plan
+from worldmaps.checkpoints.description import Choices
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks import sampling
+from worldmaps.networks.mamba import Mamba
+from worldmaps.networks.recurrent import Recurrent
+from worldmaps.networks.shape import MambaShape, RecurrentShape
+from worldmaps.progress import silent
+from worldmaps.randomness import Stream
+
+COMMON = {"vocab_size": 61, "hidden_size": 16, "num_hidden_layers": 2, "initializer_range": 0.3}
+ATTENTION = COMMON | {"num_attention_heads": 4, "max_position_embeddings": 64}
+CONFIGS = {
+    "gpt2": ("gpt2", ATTENTION),
+    "gpt2, other settings": (
+        "gpt2",
+        ATTENTION
+        | {"n_inner": 24, "activation_function": "relu", "layer_norm_epsilon": 0.1}
+        | {"tie_word_embeddings": False},
+    ),
+    "gpt2, scaled by depth": ("gpt2", ATTENTION | {"scale_attn_by_inverse_layer_idx": True}),
+    "gpt_neox": ("gpt_neox", ATTENTION | {"intermediate_size": 32}),
+    "llama": ("llama", ATTENTION | {"intermediate_size": 32, "num_key_value_heads": 2}),
+    "sliding window": (
+        "mistral",
+        ATTENTION | {"intermediate_size": 32, "num_key_value_heads": 2, "sliding_window": 4},
+    ),
+    "mamba": ("mamba", COMMON | {"state_size": 4}),
+}
+OWN = {
+    **{
+        cell: lambda cell=cell: Recurrent(
+            RecurrentShape(layers=2, width=16, cell=cell, embedding_width=8), 61
+        )
+        for cell in ("RNN", "LSTM", "GRU")
+    },
+    "our mamba": lambda: Mamba(
+        MambaShape(
+            layers=2,
+            width=16,
+            inner_width=32,
+            state_size=4,
+            step_rank=2,
+            kernel=4,
+            inner_norms=True,
+        ),
+        61,
+    ),
+}
+TOKENS = torch.randint(61, (5, 11), generator=torch.Generator().manual_seed(0))
+
+
+def saved(folder, name, **options):
+    import transformers
+
+    kind, settings = CONFIGS[name]
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, **settings)
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    model.save_pretrained(folder, **options)
+    return model
+
+
+def edit_config(folder, **changes):
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | changes))
+
+
+def network_of(loaded, world):
+    return loaded.model(world, Choices(numbering="from-1")).network.cpu()
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_sharded_folder_gives_what_transformers_does(othello, tmp_path, name):
+    theirs = saved(tmp_path, name, max_shard_size="9KB")
+    assert len(list(tmp_path.glob("*.safetensors"))) > 1
+    ours = network_of(load_here(tmp_path), othello)
+    torch.testing.assert_close(ours(TOKENS), theirs(TOKENS).logits, atol=1e-4, rtol=0)
+
+
+def test_an_old_bin_file_with_masks_and_no_head(othello, tmp_path):
+    theirs = saved(tmp_path, "gpt2")
+    (tmp_path / "model.safetensors").unlink()
+    masks = {
+        "h.0.attn.bias": torch.ones(1, 1, 64, 64).bool(),
+        "h.0.attn.masked_bias": torch.ones(()),
+    }
+    torch.save(theirs.transformer.state_dict() | masks, tmp_path / "pytorch_model.bin")
+    torch.save({"lr": torch.ones(1)}, tmp_path / "optimizer.pt")
+    ours = network_of(load_here(tmp_path), othello)
+    torch.testing.assert_close(ours(TOKENS), theirs(TOKENS).logits, atol=1e-4, rtol=0)
+
+
+def test_code_that_a_config_names_is_never_loaded(othello, tmp_path):
+    theirs = saved(tmp_path, "llama")
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    code = {
+        "auto_map": {"AutoModelForCausalLM": "mine.Model"},
+        "attn_implementation": "some/kernel",
+    }
+    edit_config(tmp_path, **code)
+    loaded = load_here(tmp_path)
+    assert not loaded.description.shape.config.keys() & code.keys()
+    torch.testing.assert_close(network_of(loaded, othello)(TOKENS), theirs(TOKENS).logits)
+    edit_config(tmp_path, model_type="mine")
+    with pytest.raises(WorldMapsError, match="code that comes with a model is never run"):
+        load_here(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("gpt2", {"n_layer": 3}, "n_layer as 3, but its weights have 2"),
+        ("gpt2", {"n_head": 5}, "cannot be split into 5 heads"),
+        ("gpt2", {"tie_word_embeddings": False}, "lacks the tensor lm_head.weight"),
+        ("llama", {"num_hidden_layers": 1}, "have an extra model.layers.1"),
+        ("llama", {"vocab_size": 10**9}, "calls for .* parameters"),
+        ("llama", {"intermediate_size": 8}, "do not fit"),
+        ("llama", {"hidden_size": "wide"}, "do not fit"),
+        ("llama", {"model_type": "vit"}, "not a causal language model"),
+        ("llama", {"quantization_config": {"bits": 4}}, "quantised"),
+    ],
+)
+def test_a_config_is_honoured_or_refused(tmp_path, name, changes, message):
+    saved(tmp_path, name)
+    edit_config(tmp_path, **changes)
+    with pytest.raises(WorldMapsError, match=message):
+        load_here(tmp_path)
+
+
+def test_a_missing_shard_is_named(tmp_path):
+    saved(tmp_path, "gpt2", max_shard_size="9KB")
+    next(tmp_path.glob("*00002*")).unlink()
+    with pytest.raises(WorldMapsError, match=r"of the \d+ shards"):
+        load_here(tmp_path)
+
+
+@pytest.fixture(params=[*OWN, "llama", "gpt_neox", "sliding window", "mamba"])
+def network(request, othello, tmp_path):
+    if request.param in OWN:
+        return OWN[request.param]().twin(0).requires_grad_(False)
+    saved(tmp_path, request.param)
+    return network_of(load_here(tmp_path), othello)
+
+
+def test_caches_pauses_and_twins_agree_with_plain_passes(network):
+    chances = torch.rand(5, 9, dtype=torch.float64, generator=torch.Generator().manual_seed(1))
+    sampled = sampling.sample(network, TOKENS[:, :2], chances, lambda token: token % 4 > 0)
+    assert len(set((sampled >= 0).sum(1).tolist())) > 1  # rows were dropped on the way
+    for row, position in (sampled[:, 2:] >= 0).nonzero().tolist():
+        logits = network(sampled[row : row + 1, : position + 2].clone())[:, -1]
+        assert sampling.pick(logits, chances[row, position + 2, None]) == sampled[row, position + 2]
+
+    def push(layer, stream):
+        return torch.cat([stream[:, :-1], stream[:, -1:] + torch.arange(16) / 9 * (1 - layer)], 1)
+
+    last, rows = torch.tensor([10, 0, 6, 3, 6]), torch.tensor([2, 1, 0, 2])
+    redo = network.pause(TOKENS, last)
+    plain = [network(TOKENS[row, None, : last[row] + 1], hook=push)[0, -1] for row in rows]
+    for _ in range(2):  # the first use must leave no trace
+        torch.testing.assert_close(redo(rows, push), torch.stack(plain), atol=1e-4, rtol=0)
+    assert not torch.allclose(plain[2], network(TOKENS)[0, -1], atol=1e-3)
+
+    one, same, other = (network.twin(seed)(TOKENS) for seed in (1, 1, 2))
+    assert torch.equal(one, same)
+    assert not torch.allclose(one, other)
+
+
+SMALL = {
+    "probes": {"train_sequences": 40, "test_sequences": 12},
+    "interventions": {"cases": 12, "tuning_cases": 10},
+    "validity": {"samples": 20, "true_sequences": 20},
+}
+
+
+def analysed(model):
+    results = {}
+    for step in plan(type(model.world), None, SMALL):
+        job = Job(model.world, lambda: model, step.settings, 0, silent, results)
+        results[step.analysis.name] = step.analysis.run(job)
+    return results
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["ib-lstm.pt", "ib-mamba.pt", "llama"])
+def test_every_analysis_runs_on_every_kind_of_network(othello, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(othello, "_benchmark", lambda: None)
+    if name in CONFIGS:
+        saved(tmp_path, name)
+    model, findings = open_here(othello, tmp_path if name in CONFIGS else SAMPLES / name)
+    results = analysed(model)
+    legal = results["validity"].metrics["legal_next"]["value"]
+    assert legal == pytest.approx(findings.legal["value"], abs=0.06)
+    assert 0.34 < results["probes"].metrics["best_accuracy"]["value"] < 0.9
+    edits = results["interventions"].metrics
+    assert 0 < edits["error"]["value"] != edits["null_error"]["value"]
+    assert len(results["criteria"].verdicts) == 5
+
+
+def test_a_model_that_writes_padding_has_stopped(othello):
+    from worldmaps.networks.model import NetworkModel
+    from worldmaps.networks.numberings import usual_numberings
+
+    network = OWN["RNN"]().requires_grad_(False)
+    network.head.bias[0] = 99
+    model = NetworkModel(network, othello, "", numbering=usual_numberings(othello, 61)[0])
+    assert np.array_equal(model.sample(4, Stream(0, "test")).lengths, [1] * 4)

@@ -1,0 +1,246 @@
+import html
+import shlex
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.utils import timezone
+
+import worldmaps
+from tasks.models import Artifact, Run, Upload
+from tasks.runs import start_run
+from tasks.sweep import sweep
+from tasks.uploads import lifecycle
+from tests.harness.checkpoints import mingpt, saved
+from tests.harness.hub import COMMIT, hub_with
+from tests.harness.site import SMALL
+from worldmaps.checkpoints import trials
+from worldmaps.errors import WorldMapsError
+
+MODEL = {"tiny.ckpt": saved(mingpt())}
+GAMES = {"games.txt": b"f5d6c3\nf5 a1\n"}
+QUICK = {"only": ["validity"], "settings": {"validity": {"samples": 20, "true_sequences": 20}}}
+SIDE = 6
+CITY = {
+    "corners.csv": "id;lat;lon\n".encode("utf-8-sig")
+    + "".join(f"c{i};{i // SIDE / 1000};{i % SIDE / 1000}\n" for i in range(SIDE**2)).encode(),
+    "roads.csv": b"from,to,oneway,name\nc0,c2,yes,<i>Bypass\n"
+    + "".join(f"c{i},c{i + 1},no,\n" for i in range(SIDE**2) if (i + 1) % SIDE).encode()
+    + "".join(f"c{i},c{i + SIDE},no,\n" for i in range(SIDE**2 - SIDE)).encode(),
+}
+
+
+@pytest.fixture(autouse=True)
+def _few_sequences(monkeypatch):
+    monkeypatch.setattr(trials, "MOST_SEQUENCES", 8)
+
+
+@pytest.fixture
+def on_disk(tmp_path):
+    folders = (tmp_path / "artifacts", tmp_path / "scratch")
+    return lambda: [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+
+
+def page(client, url):
+    response = client.get(url)
+    assert response.status_code == 200
+    return html.unescape(response.text)
+
+
+def test_a_doubt_follows_a_model_to_its_results_and_the_command_repeats_them(
+    client, upload, owner, queue, tmp_path, monkeypatch
+):
+    model = upload(MODEL)
+    client.post(f"/uploads/{model.pk}/correct/", {"heads": "2", "numbering": "from-0"})
+    queue.work()
+    shown = page(client, f"/uploads/{model.pk}/")
+    assert all(word in shown for word in ("in doubt", "Your choice", "6,208 parameters", "minGPT"))
+    run = start_run(owner, model.key, "othello", **QUICK)
+    client.post(f"/uploads/{model.pk}/correct/", {"heads": "4"})  # too late for that run
+    queue.work()
+    shown = page(client, f"/runs/{run.pk}/")
+    assert "rest on a doubtful reading" in shown
+
+    words = shlex.split(shown.split("manage.py analyze ")[1].split("</code>")[0])
+    assert words[:7] == ["tiny.ckpt", "--world", "othello", "--numbering", "from-0", "--heads", "2"]
+    (tmp_path / "tiny.ckpt").write_bytes(MODEL["tiny.ckpt"])
+    report = worldmaps.analyze(
+        tmp_path / "tiny.ckpt", "othello", heads=2, numbering="from-0", **QUICK
+    )
+    stage = run.finished_stages()["validity"]
+    assert report["analyses"]["validity"]["metrics"] == stage.summary["metrics"]
+    assert report["provenance"]["source_hash"] == stage.source_hash == model.facts["fingerprint"]
+    assert "no clear knowledge" in report["notes"][0]
+
+    client.post(f"/runs/{run.pk}/again/")
+    queue.work()
+    assert run.reruns.get().finished_stages()["validity"].artifact == stage.artifact
+
+
+def test_a_correction_that_cannot_hold_changes_nothing(client, upload, queue):
+    model = upload(MODEL)
+    assert client.post(f"/uploads/{model.pk}/correct/", {"heads": "5"}).status_code == 400
+    assert client.post(f"/uploads/{model.pk}/correct/", {"world": "../maps"}).status_code == 400
+    client.post(f"/uploads/{model.pk}/correct/", {"world": "midtown"})
+    queue.work()
+    assert "wrong vocabulary for midtown" in page(client, f"/uploads/{model.pk}/")
+    after = Upload.objects.get()
+    assert (after.status, after.world, after.findings) == ("done", "othello", model.findings)
+
+
+def test_identical_weights_are_stored_once_until_the_last_is_deleted(client, upload, on_disk):
+    first = upload(MODEL)
+    second = upload({"other.pt": saved({"model": {f"module.{k}": v for k, v in mingpt().items()}})})
+    assert (first.content == second.content, len(on_disk())) == (True, 1)
+    client.post(f"/uploads/{first.pk}/delete/")
+    assert len(on_disk()) == 1
+    client.post(f"/uploads/{second.pk}/delete/")
+    assert (on_disk(), Artifact.objects.count(), Upload.objects.count()) == ([], 0, 0)
+
+
+def test_deleting_keeps_finished_runs_and_cancels_the_rest(client, upload, owner, queue):
+    games = upload(GAMES)
+    finished = start_run(owner, games.key, "othello", **QUICK)
+    queue.work()
+    waiting = start_run(owner, games.key, "othello", **QUICK)
+    client.post(f"/uploads/{games.pk}/delete/")
+    assert (finished.status, waiting.status) == ("done", "cancelled")
+    assert "This source has no weights" in page(client, f"/runs/{finished.pk}/")
+    assert "games.txt has been deleted" in client.post(f"/runs/{finished.pk}/again/").text
+
+
+def test_one_button_starts_every_analysis_that_suits(client, upload):
+    for files, stages in ((MODEL, 6), (GAMES, 3), (CITY, 4)):
+        response = client.post(f"/uploads/{upload(files).pk}/analyse/")
+        run = Run.objects.get(pk=response.url.split("/")[2])
+        assert (run.stages.count(), run.public) == (stages, False)
+        client.post(f"/runs/{run.pk}/cancel/")
+
+
+def test_rides_find_the_users_own_city_and_are_reconstructed_on_it(client, upload, owner, queue):
+    rides = {"rides.csv": b"Origin,Destination,Turns\nc0,c7,N,E,end\nc7,c14,NE,end\n"}
+    assert "fits no world" in upload(rides).error
+    city = upload(CITY)
+    shown = client.get(f"/uploads/{city.pk}/").text
+    assert ("&lt;i&gt;Bypass" in shown, "neighbouring sector" in shown) == (True, True)
+    assert client.get(f"/uploads/{city.pk}/page/map.svg").text.count("M") > 60
+    recording = upload(rides)
+    assert (recording.world, recording.findings["count"]) == (city.key, 2)
+    run = start_run(owner, recording.key, city.key, settings=SMALL)
+    queue.work()
+    assert "need 1 street that doesn't exist" in page(client, f"/runs/{run.pk}/")
+    assert "my-city-" in client.get(f"/runs/{run.pk}/map/source.geojson")["Content-Disposition"]
+    assert city.key in page(client, "/runs/new/")
+
+    client.post(f"/uploads/{city.pk}/delete/")
+    assert "has been deleted" in page(client, f"/uploads/{recording.pk}/")
+    assert client.post(f"/uploads/{recording.pk}/analyse/").status_code == 409
+    assert client.get(f"/runs/{run.pk}/page/source.json").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.ckpt": b"<html>"}, "a.ckpt is an HTML web page"),
+        ({"a.ckpt": b""}, "a.ckpt is empty"),
+        ({"é" * 200 + ".ckpt": MODEL["tiny.ckpt"][:-9]}, "é.ckpt is cut off"),
+        ({"a.pt": saved(mingpt(tokens=9))}, "wrong vocabulary for every world"),
+        (MODEL | {"vocab.json": b'["x", "y"]'}, "wrong one for every world"),
+        ({"corners.csv": CITY["corners.csv"]}, "streets are needed too"),
+        (GAMES | {"more.txt": b"f5"}, "as one file"),
+    ],
+)
+def test_a_refused_upload_says_why_and_leaves_nothing(
+    client, upload, on_disk, tmp_path, files, cause
+):
+    shown = page(client, f"/uploads/{upload(files).pk}/")
+    assert (cause in shown, str(tmp_path) in shown) == (True, False)
+    assert (on_disk(), Artifact.objects.count()) == ([], 0)
+    Upload.objects.update(created_at=timezone.now() - timedelta(days=2))
+    sweep()
+    assert not Upload.objects.exists()
+
+
+@pytest.mark.parametrize("size", [11_000, 500_000])
+def test_too_many_bytes_are_refused_at_the_door(client, owner, on_disk, monkeypatch, size):
+    monkeypatch.setenv("WORLDMAPS_MAX_UPLOAD_MB", "0.01")
+    client.force_login(owner)
+    files = {"files": SimpleUploadedFile("a.pt", bytes(size))}
+    response = client.post("/uploads/", files, headers={"Accept": "application/json"})
+    assert "more than the 0.01 MB" in response.json()["error"]
+    assert (response.status_code, on_disk(), Upload.objects.count()) == (400, [], 0)
+
+
+def test_a_hub_id_and_file_name_are_fetched_by_the_worker(upload, monkeypatch, tmp_path, on_disk):
+    with hub_with(MODEL | {"other.pt": b""}, monkeypatch, tmp_path / "cache"):
+        model = upload({}, hub_id="some/model", hub_file="tiny.ckpt")
+    assert (model.status, model.name, model.origin["commit"]) == ("done", "some/model", COMMIT)
+    assert (len(on_disk()), (tmp_path / "cache").exists()) == (1, False)
+
+
+def test_only_the_owner_reaches_an_upload(client, upload, owner, other, queue):
+    games, city = upload(GAMES), upload(CITY)
+    run = start_run(owner, games.key, "othello", public=True, **QUICK)
+    queue.work()
+    for visitor in (other, None):
+        stranger = Client()
+        if visitor:
+            stranger.force_login(visitor)
+            assert "games.txt" not in page(stranger, "/uploads/") + page(stranger, "/runs/new/")
+            assert "Only the owner" in stranger.post(f"/runs/{run.pk}/again/").text
+            assert (
+                stranger.post("/uploads/", {"world": city.key, "hub_id": "a/b"}).status_code == 400
+            )
+        for path in ("", "page/map.svg"):
+            assert stranger.get(f"/uploads/{city.pk}/{path}").status_code == 404
+        for action in ("analyse", "correct", "rename", "delete"):
+            assert stranger.post(f"/uploads/{games.pk}/{action}/", {"name": "x"}).status_code == 404
+        assert str(games.pk) not in page(stranger, f"/runs/{run.pk}/")
+    stranger.post("/uploads/", {"files": SimpleUploadedFile("a.txt", b"f5")})
+    for source, world in ((games.key, "othello"), ("oracle", city.key), ("oracle", __file__)):
+        with pytest.raises(WorldMapsError, match="There is no"):
+            start_run(other, source, world)
+    assert (Upload.objects.count(), Run.objects.count()) == (2, 1)
+
+
+def test_a_name_is_text(client, upload):
+    games = upload(GAMES)
+    assert client.post(f"/uploads/{games.pk}/rename/", {"name": " "}).status_code == 400
+    client.post(f"/uploads/{games.pk}/rename/", {"name": '"><script>x'})
+    for url in ("/uploads/", f"/uploads/{games.pk}/", "/runs/new/"):
+        text = client.get(url).text
+        assert ("&lt;script&gt;x" in text, "<script>x" in text) == (True, False)
+
+
+def test_an_import_outlives_its_worker_and_its_message(upload, queue, on_disk, tmp_path):
+    long_ago = timezone.now() - timedelta(hours=1)
+    games = upload(GAMES, work=False)
+    dead = lifecycle.claim(queue.pop())
+    (left := tmp_path / "scratch" / f"{games.pk}.x").mkdir()
+    sweep()
+    assert queue == []
+    Upload.objects.update(heartbeat_at=long_ago)
+    sweep()
+    queue.clear()
+    Upload.objects.update(sent_at=long_ago)
+    sweep()
+    lifecycle.fail(dead, "Too late")
+    queue.work()
+    sweep()
+    games.refresh_from_db()
+    assert (games.status, games.error, len(on_disk()), left.exists()) == ("done", "", 1, False)
+
+
+def test_an_upload_that_keeps_killing_workers_fails_and_a_cancelled_one_is_gone(
+    client, upload, queue, on_disk
+):
+    games = upload(GAMES, work=False)
+    while queue:
+        lifecycle.claim(queue.pop())
+        Upload.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
+        sweep()
+    assert "died 3 times" in page(client, f"/uploads/{games.pk}/")
+    client.post(f"/uploads/{upload(GAMES, work=False).pk}/delete/")
+    queue.work()
+    assert (on_disk(), Upload.objects.count()) == ([], 1)
