@@ -3,7 +3,7 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("library", "othello", "pages")
+NAMES = ("checkpoints", "library", "othello", "pages")
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as frontend/cli.py does
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

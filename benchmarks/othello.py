@@ -1,13 +1,10 @@
 """The Othello analyses at their default settings, each as a whole process."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.processes import timed
 from worldmaps.networks.formats.native import save_model
 from worldmaps.networks.gpt import GPT
 from worldmaps.networks.shape import GPTShape
@@ -26,15 +23,4 @@ def measure() -> Iterator[tuple[str, str]]:
 
 
 def _analyze(*arguments: str) -> str:
-    manage = str(Path(__file__).parents[1] / "manage.py")
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, manage, "analyze", *arguments, "--world", "othello"],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"analyze {' '.join(arguments)} failed")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return f"{time.perf_counter() - began:.0f} s, {peak / 1e9:.1f} GB at most"
+    return timed("analyze", *arguments, "--world", "othello")

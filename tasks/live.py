@@ -44,6 +44,10 @@ def ask(run: Run, question: Question) -> LiveQuestion:
     return row
 
 
+def may_be_asked() -> bool:
+    return Stage.objects.filter(name="probes", status__in=(Status.RUNNING, Status.DONE)).exists()
+
+
 def respond(question_id: str | UUID) -> None:
     rows = LiveQuestion.objects.filter(pk=question_id)
     if not rows.filter(status=Status.QUEUED).update(status=Status.RUNNING):

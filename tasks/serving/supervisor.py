@@ -5,15 +5,18 @@ import os
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from types import TracebackType
 from typing import Self
 
 from django.conf import settings
+from django.db import DatabaseError
 
 from tasks.broker import private_redis_file
-from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE
+from tasks.live import may_be_asked
+from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE, Upload
 from tasks.serving.children import Child, python, spawn, stop
 from tasks.serving.private_redis import PrivateRedis, connection_problem
 from tasks.sweep import SWEEP_SECONDS, Sweeper, release_worker
@@ -27,11 +30,12 @@ MOST_SHORT_LIVES = 5
 logger = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class Service:
     name: str
     start: Callable[[], Child]
     after_death: Callable[[], None] = lambda: None
+    is_needed: Callable[[], bool] = lambda: True  # it is not started before
     child: Child = field(init=False)
     started_at: float = 0
     short_lives: int = 0
@@ -61,6 +65,7 @@ class Supervisor:
         self._sweep = Sweeper()
         self._brokers: list[Service] = []
         self._services: list[Service] = []
+        self._unstarted: list[Service] = []
         self.broker_description = ""
 
     def __enter__(self) -> Self:
@@ -75,14 +80,13 @@ class Supervisor:
             )
             for queue in (LIVE_QUEUE, UPLOAD_QUEUE)
         )
-        for service in (
+        self._unstarted = [
             Service("web server", self._start_web_server),
             Service("worker", lambda: spawn(worker), lambda: self._release_worker(died=True)),
-            Service("live worker", lambda: spawn(live)),
-            Service("upload worker", lambda: spawn(uploads)),
-        ):
-            service.launch()
-            self._services.append(service)
+            Service("live worker", lambda: spawn(live), is_needed=may_be_asked),
+            Service("upload worker", lambda: spawn(uploads), is_needed=Upload.objects.exists),
+        ]
+        self._start_those_needed()
 
     def web_server_answers(self) -> bool:
         host, port = self._listener.getsockname()
@@ -97,6 +101,7 @@ class Supervisor:
         return True
 
     def tend(self) -> None:
+        self._start_those_needed()
         for service in (*self._brokers, *self._services):
             service.revive_if_dead()
         self._sweep()
@@ -110,6 +115,13 @@ class Supervisor:
             self._release_worker(died=False)
         finally:
             stop((service.child for service in self._brokers), STOP_SECONDS)
+
+    def _start_those_needed(self) -> None:
+        with suppress(DatabaseError):  # the next turn tries again
+            for service in [each for each in self._unstarted if each.is_needed()]:
+                service.launch()
+                self._unstarted.remove(service)
+                self._services.append(service)
 
     def _release_worker(self, died: bool) -> None:
         release_worker(self._worker_name, died)

@@ -13,7 +13,7 @@ from worldmaps.analyses.inputs import SEQUENCES, SequencesSettings
 from worldmaps.progress import silent
 from worldmaps.sources.catalog import open_source
 
-RIDES = 3000  # long enough to be caught in the middle
+RIDES = 1600  # long enough to be caught in the middle
 LONG_RUN = {
     "source": "midtown-shortest",
     "world": "midtown",
@@ -85,7 +85,7 @@ def own_redis(redis):
 def test_with_no_supervisor_left_the_sweep_finds_the_dead_workers_stage(
     tmp_path, redis, own_redis, undisturbed
 ):
-    with Server(tmp_path, redis=False, WORLDMAPS_STALE_SECONDS="10", **own_redis) as server:
+    with Server(tmp_path, redis=False, WORLDMAPS_STALE_SECONDS="6", **own_redis) as server:
         assert ("REDIS_URL" in server.start().process.log.read_text()) == redis
         run = caught_mid_stage(server)
         worker = server.children("cpu,gpu")[0]

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from worldmaps.analyses.reconstruction import InferredMap
@@ -29,6 +28,8 @@ def geojson(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
 
 
 def graphml(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
+    import networkx as nx  # slow to load, and seldom needed
+
     graph: nx.MultiDiGraph[int | str] = nx.MultiDiGraph(crs="epsg:4326", attribution=credit)
     for identifier, (y, x) in zip(truth.identifiers, truth.points.tolist(), strict=True):
         graph.add_node(identifier, y=y, x=x if x <= 180 else round(x - 360, 7))

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from worldmaps.errors import WorldMapsError
+from worldmaps.startup import relax_collector
 
 
 def main(replies: Path) -> None:
+    relax_collector()
     request = json.loads(sys.stdin.readline())
     threading.Thread(target=_leave_with_the_parent, daemon=True).start()
     with replies.open("a") as file:

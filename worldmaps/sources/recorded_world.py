@@ -59,13 +59,18 @@ def guess_world(
         tried.append(fit := _try(path, world, name))
         if fit.readable and (best is None or _rank(fit) > _rank(best[0])):
             best = fit, world
-        if fit.certain:
+        if fit.certain and fit.score:
             break
     unloaded = f"Not every world could be loaded and tried. {missing[0]}" if missing else ""
     if best is None:
         reasons = [f"Not {fit.world}: {fit.refusal}." for fit in tried]
         raise WorldMapsError(" ".join([f"{name} fits no world.", *reasons, unloaded]).strip())
     fit, world = best
+    if len(tried) > 1 and not world.header_length and fit.legal_moves["value"] == 0:
+        raise WorldMapsError(
+            f"{name} fits no world: in none is any of its moves legal. "
+            "If these are rides in your own city, give that map first."
+        )
     recording = read_recording(path, world, name=name)
     doubts = _doubts(fit, tried, recording)
     if doubts and unloaded:

@@ -30,6 +30,7 @@ class Command(base.Command):
         # A live question is too small to share out, and a second thread would wait for a busy core.
         if threads := 1 if names == [LIVE_QUEUE] else settings.WORKER_THREADS:
             os.environ["OMP_NUM_THREADS"] = str(threads)  # read as torch loads
+        os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would load every page's code
         # The solo pool never forks, and CUDA does not survive a fork.
         worker = app.Worker(
             hostname=name,

@@ -6,7 +6,6 @@ A ride is `origin destination direction ... end` (Vafa et al. 2024, arXiv 2406.0
 from collections.abc import Callable
 from functools import cached_property
 
-import networkx as nx
 import numpy as np
 
 from worldmaps.arrays import Array, Bools, Ints
@@ -184,6 +183,8 @@ class Driver:
 
         A map counts as one piece unless most of its pairs lie in two.
         """
+        import networkx as nx  # slow to load, and seldom needed
+
         graph: nx.Graph[int] = nx.empty_graph(len(self.map))
         graph.add_edges_from(self.map.streets[:, [0, 2]].tolist())
         pieces = sorted(map(sorted, nx.connected_components(graph)))

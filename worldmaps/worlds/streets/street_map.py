@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from worldmaps.arrays import Array, Bools, Floats, Ints
@@ -114,6 +113,8 @@ class StreetMap:
 
     def largest_connected_part(self, among: Bools) -> "StreetMap":
         """The largest set of the chosen intersections that can all reach one another."""
+        import networkx as nx  # slow to load, and seldom needed
+
         graph: nx.DiGraph[int] = nx.DiGraph(self.streets[:, [0, 2]].tolist())
         graph.remove_nodes_from(np.flatnonzero(~among).tolist())
         largest = max(nx.strongly_connected_components(graph), key=len)

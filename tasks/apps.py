@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+from worldmaps.startup import relax_collector
+
+
+class TasksConfig(AppConfig):
+    name = "tasks"
+
+    def ready(self) -> None:
+        relax_collector()
