@@ -2,25 +2,48 @@
 
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
+from django.urls.converters import StringConverter, UUIDConverter
 
+from tasks import sharing
 from tasks.models import Run, Upload
 
 
+class RunAddress(StringConverter):
+    """In a URL, a run's id or the token of one of its share links."""
+
+    regex = f"{UUIDConverter.regex}|{sharing.TOKEN_PATTERN}"
+
+
 def may_manage(request: HttpRequest, owned: Run | Upload) -> bool:
+    """A share link shows everyone the same, its owner too."""
+    if getattr(owned, "opened_by", ""):
+        return False
     return request.user.is_superuser or request.user.pk == owned.owner_id
 
 
-def visible_run(request: HttpRequest, run_id: UUID, with_stages: bool = True) -> Run:
-    runs = Run.objects.prefetch_related("stages") if with_stages else Run.objects.all()
-    run = get_object_or_404(runs, pk=run_id)
-    if not (run.public or may_manage(request, run)):
+def may_see(request: HttpRequest, run: Run) -> bool:
+    return bool(run.public or run.opened_by or may_manage(request, run))
+
+
+def visible_run(request: HttpRequest, run_id: str, with_stages: bool = True) -> Run:
+    runs: QuerySet[Run] = Run.objects.prefetch_related(*["stages"] * with_stages)
+    if sharing.is_token(run_id):
+        run = get_object_or_404(runs, links__in=sharing.live_links().filter(token=run_id))
+        run.opened_by = run_id
+        return run
+    try:
+        run = get_object_or_404(runs, pk=UUID(run_id))
+    except ValueError as error:
+        raise Http404 from error
+    if not may_see(request, run):
         raise Http404
     return run
 
 
-def managed_run(request: HttpRequest, run_id: UUID) -> Run:
+def managed_run(request: HttpRequest, run_id: str) -> Run:
     run = visible_run(request, run_id)
     if not may_manage(request, run):
         raise Http404

@@ -1,9 +1,24 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import include, path
+from django.urls import include, path, register_converter
 
-from frontend.views import accounts, board_files, lists, live, runs, street_files, uploads
+from frontend import admin
+from frontend.access import RunAddress
+from frontend.views import (
+    accounts,
+    board_files,
+    exports,
+    health,
+    lists,
+    live,
+    runs,
+    street_files,
+    uploads,
+)
+
+register_converter(RunAddress, "run")
 
 run_patterns = [
+    *exports.urlpatterns,
     path("", runs.show, name="run"),
     path("cancel/", runs.cancel, name="cancel"),
     path("again/", runs.again, name="again"),
@@ -31,10 +46,12 @@ upload_patterns = [
 ]
 
 urlpatterns = [
+    *admin.urlpatterns,
+    *health.urlpatterns,
     path("", lists.gallery, name="gallery"),
     path("runs/", lists.my_runs, name="my-runs"),
     path("runs/new/", runs.new, name="new-run"),
-    path("runs/<uuid:run_id>/", include(run_patterns)),
+    path("runs/<run:run_id>/", include(run_patterns)),
     path("uploads/", uploads.index, name="uploads"),
     path("uploads/<uuid:upload_id>/", include(upload_patterns)),
     path("sign-in/", LoginView.as_view(template_name="frontend/sign_in.html"), name="sign-in"),

@@ -122,13 +122,29 @@ class Run(models.Model):
     rerun_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="reruns"
     )
+    # For a re-run: who asked, who need not be its owner, and for what.
+    requested_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    rerun_reason = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    opened_by: str = ""  # the token of the share link that this request came through
 
     class Meta:
         ordering = ("-created_at",)
+        indexes = (
+            models.Index(fields=("owner", "-created_at")),
+            models.Index(fields=("public", "-created_at")),
+        )
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def address(self) -> str:
+        """What stands for it in URLs. A link's holder has no other way in than the token."""
+        return self.opened_by or str(self.pk)
 
     @property
     def status(self) -> str:
@@ -179,6 +195,7 @@ class Stage(models.Model):
     world_hash = models.CharField(max_length=100, blank=True)
     device = models.CharField(max_length=100, blank=True)
     code_version = models.CharField(max_length=100, blank=True)
+    reused = models.BooleanField(default=False)  # copied, finished, from the run that this repeats
 
     class Meta:
         ordering = ("position",)
@@ -219,11 +236,65 @@ class LiveQuestion(models.Model):
         return f"question about run {self.run_id}"
 
 
+class ShareLink(models.Model):
+    """Whoever has the token may see the run, as if it were public."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="links")
+    token = models.CharField(max_length=32, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ("created_at",)
+
+    def __str__(self) -> str:
+        return f"link to run {self.run_id}"
+
+
+class ApiToken(models.Model):
+    """Only the hash is kept; the token is shown once."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=60)
+    sha256 = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ("created_at",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Quota(models.Model):
+    """One user's exceptions to the server's quotas."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="quota")
+    storage_mb = models.PositiveIntegerField("storage, in MB", null=True, blank=True)
+    queued_runs = models.PositiveIntegerField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"quota of {self.user}"
+
+
+class Tally(models.Model):
+    """How often someone has done a throttled thing lately. All web processes share these."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    count = models.PositiveIntegerField(default=0)
+    ends_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class Worker(models.Model):
     """A worker's heartbeat. A busy solo worker answers no broker message, but still writes this."""
 
     name = models.CharField(primary_key=True, max_length=200)
     queues = models.JSONField(default=list)
+    device = models.CharField(max_length=100, blank=True)
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:

@@ -1,5 +1,7 @@
 """Django's settings: values only, read from the environment. docs/configuration.md lists them."""
 
+import re
+
 import environ
 
 from worldmaps import environment
@@ -20,15 +22,28 @@ WORKER_THREADS = int(environment.number("WORLDMAPS_THREADS", 0))  # 0: every cor
 STALE_SECONDS = environment.number("WORLDMAPS_STALE_SECONDS", 15)
 QUEUE_EXAMPLES = env.bool("WORLDMAPS_EXAMPLES", default=True)
 
+OPEN_SIGN_UP = env.bool("WORLDMAPS_SIGN_UP", default=False)
+QUOTA_STORAGE_MB = int(environment.number("WORLDMAPS_QUOTA_STORAGE_MB", 10_240))
+QUOTA_QUEUED_RUNS = int(environment.number("WORLDMAPS_QUOTA_QUEUED_RUNS", 20))
+QUESTIONS_A_MINUTE = int(environment.number("WORLDMAPS_QUESTIONS_A_MINUTE", 60))
+# The proxies in front of the server, each of which adds its client to X-Forwarded-For.
+PROXIES = int(environment.number("WORLDMAPS_PROXIES", 0))
+vars().update(env.email_url("EMAIL_URL", default="consolemail://"))
+DEFAULT_FROM_EMAIL = env.str("WORLDMAPS_EMAIL_FROM", default="worldmaps@localhost")
+
 INSTALLED_APPS = [
+    "frontend",  # first, so that its templates replace others'
+    "tasks",
+    # Without autodiscovery, which would import django-leaflet's admin and so need GDAL.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
+    "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "leaflet",
-    "tasks",
-    "frontend",
+    "ninja",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -38,6 +53,8 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "frontend.urls"
@@ -50,6 +67,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
             ]
         },
     }
@@ -83,12 +101,28 @@ WHITENOISE_MAX_AGE = 0  # file names carry no hash, so browsers must ask whether
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "gallery"
 PASSWORD_RESET_TIMEOUT = 24 * 3600  # the life of an unused sign-in link
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
 # Cookies ignore ports, and other Django sites may be running on this host.
 SESSION_COOKIE_NAME = "worldmaps_session"
 CSRF_COOKIE_NAME = "worldmaps_csrf"
 
 TILE_URL = env.str("WORLDMAPS_TILE_URL", default="")
 TILE_CREDIT = env.str("WORLDMAPS_TILE_CREDIT", default="Tiles © OpenStreetMap contributors")
+_TILE_HOST = re.match(r"https?://[^/]+", TILE_URL.replace("{s}", "*"))
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:", *([_TILE_HOST[0]] if _TILE_HOST else [])],
+        "style-src": ["'self'", "'unsafe-inline'"],  # bars and boards are sized by attribute
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],  # a shared page lifts this
+    }
+}
 LEAFLET_CONFIG = {
     "TILES": [],  # the page adds the optional tiles itself, behind a switch
     "MIN_ZOOM": 0,  # the page raises this to suit the map

@@ -16,7 +16,7 @@ from worldmaps.errors import WorldMapsError
 
 
 @require_POST
-def ask(request: HttpRequest, run_id: UUID) -> JsonResponse:
+def ask(request: HttpRequest, run_id: str) -> JsonResponse:
     run = visible_run(request, run_id)
     try:
         row = live.ask(run, Question.model_validate_json(request.body))
@@ -32,7 +32,7 @@ def ask(request: HttpRequest, run_id: UUID) -> JsonResponse:
 
 @require_GET
 @never_cache
-def answer(request: HttpRequest, run_id: UUID, question_id: UUID) -> JsonResponse:
+def answer(request: HttpRequest, run_id: str, question_id: UUID) -> JsonResponse:
     row = visible_run(request, run_id, with_stages=False).questions.filter(pk=question_id).first()
     if row is None:
         return JsonResponse({"error": "That question has expired. Ask it again."}, status=404)

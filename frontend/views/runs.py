@@ -1,5 +1,4 @@
 from typing import cast
-from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -34,7 +33,7 @@ def new(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
+def show(request: HttpRequest, run_id: str) -> HttpResponse:
     run = visible_run(request, run_id)
     panels = panels_of(run)
     context = {
@@ -55,14 +54,14 @@ def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 @require_POST
 @login_required
-def cancel(request: HttpRequest, run_id: UUID) -> HttpResponse:
+def cancel(request: HttpRequest, run_id: str) -> HttpResponse:
     transitions.cancel(managed_run(request, run_id), request.POST.get("stage"))
     return redirect("run", run_id)
 
 
 @require_POST
 @login_required
-def again(request: HttpRequest, run_id: UUID) -> HttpResponse:
+def again(request: HttpRequest, run_id: str) -> HttpResponse:
     try:
         run = run_again(visible_run(request, run_id), cast(User, request.user))
     except WorldMapsError as error:
@@ -71,7 +70,7 @@ def again(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 
 @require_safe
-def thumbnail(request: HttpRequest, run_id: UUID) -> HttpResponse:
+def thumbnail(request: HttpRequest, run_id: str) -> HttpResponse:
     run = RunView(visible_run(request, run_id))
     boards = board_files.thumbnail if run.has_probes else board_files.illegal_move_thumbnail
     view = boards if run.has_boards else street_files.thumbnail

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
@@ -27,7 +26,7 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
 
     def decorate(make: Maker) -> View:
         @require_safe
-        def view(request: HttpRequest, run_id: UUID, **parts: str | int) -> HttpResponse:
+        def view(request: HttpRequest, run_id: str, **parts: str | int) -> HttpResponse:
             run = visible_run(request, run_id)
             stages = run.finished_stages()
             if not stages.keys() >= set(needs):

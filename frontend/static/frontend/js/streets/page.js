@@ -156,7 +156,7 @@ function start() {
   refresh();
 }
 
-// django-leaflet makes each map once the page has loaded, and announces it.
+// django-leaflet makes each map, and announces it.
 L.Map.mergeOptions({ preferCanvas: true, zoomSnap: 0.25, wheelPxPerZoomLevel: 90 });
 addEventListener("map:init", ({ detail: { id, map } }) => {
   map.setMaxBounds(null);
@@ -164,3 +164,6 @@ addEventListener("map:init", ({ detail: { id, map } }) => {
   panes[id === "true-map" ? "left" : "right"] = new Pane(map);
   if (panes.left && panes.right) start();
 });
+for (const { id, dataset } of document.querySelectorAll("[data-map-options]")) {
+  L.Map.djangoMap(id, { djoptions: JSON.parse(dataset.mapOptions) });
+}
