@@ -105,6 +105,10 @@ class Run(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
+    # Who asked for a re-run; not always its owner.
+    requested_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     title = models.CharField(max_length=120)
     source = models.CharField(max_length=200)
     world = models.CharField(max_length=200)
@@ -121,10 +125,6 @@ class Run(models.Model):
     example = models.CharField(max_length=100, blank=True)  # which gallery example this is
     rerun_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="reruns"
-    )
-    # For a re-run: who asked, who need not be its owner, and for what.
-    requested_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
     rerun_reason = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
