@@ -4,7 +4,7 @@ import re
 
 import environ
 
-from worldmaps import environment
+from worldmaps import environment, services
 
 env = environ.Env()
 
@@ -14,6 +14,7 @@ SECRET_KEY = env.str("WORLDMAPS_SECRET_KEY", default="") or (
     SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.is_file() else ""
 )
 DEBUG = env.bool("WORLDMAPS_DEBUG", default=False)
+SITE_URL = env.str("WORLDMAPS_URL", default="").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
 REDIS_URL = env.str("REDIS_URL", default="")
@@ -73,23 +74,15 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "database.sqlite3",
-        "CONN_MAX_AGE": 600,  # opening one costs more than a poll for a live answer does
-        # Several processes write. Without IMMEDIATE, a transaction that reads first fails
-        # at once when it meets another writer, whatever the timeout.
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-        },
-    }
-}
+DATABASES = {"default": services.database(env.str("DATABASE_URL", default=""), HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 MEDIA_ROOT = HOME / "artifacts"
+S3_URL = env.str("WORLDMAPS_S3_URL", default="")
+STORAGES = {
+    "default": services.storage(S3_URL),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_HANDLERS = ["frontend.upload_handler.ToDisk"]
 FILE_UPLOAD_TEMP_DIR = HOME / "scratch"  # on the artifacts' disk, so that files move and not copy
 DATA_UPLOAD_MAX_NUMBER_FILES = 100
