@@ -1,0 +1,48 @@
+"""A stored run as the report that `analyze --json` prints."""
+
+from typing import Any
+
+from tasks import artifacts
+from tasks.models import Run
+from worldmaps.analyses.plan import ANALYSES
+from worldmaps.api import REPORT_FORMAT
+
+READING_KEPT = ("choices", "bases", "doubts", "notes")
+
+
+def report_of(run: Run) -> dict[str, Any]:
+    """From the stages that have finished. Raises `DamagedArtifactError` if a result is lost.
+
+    The analyses' larger values are shared with a cache, so do not change them.
+    """
+    stages, own = run.finished_stages(), run.given.get("source", {})
+    done = stages.values()
+    notes = [*own.get("doubts", ()), *own.get("notes", ())]
+    notes += [note for stage in done for note in stage.summary["notes"]]
+    gathered = artifacts.details(stages["sequences"]) if "sequences" in stages else {}
+    return {
+        "format": REPORT_FORMAT,
+        "source": public_name(run, "source"),
+        "world": public_name(run, "world"),
+        "seed": run.seed,
+        "provenance": {
+            "source_hash": next((s.source_hash for s in done if s.source_hash), None),
+            "world_hash": next((s.world_hash for s in done if s.world_hash), None),
+            "device": next((s.device for s in done if s.device not in ("", "cpu")), "cpu"),
+            # A re-run may keep stages of an earlier version.
+            "code_version": ", ".join(dict.fromkeys(s.code_version for s in done)) or None,
+        },
+        "reading": {key: own[key] for key in READING_KEPT} if "choices" in own else {},
+        "notes": list(dict.fromkeys(notes)),
+        "malformed_lines": gathered.get("malformed_lines", []),
+        "analyses": {
+            name: {"settings": stage.settings} | stage.summary | artifacts.details(stage)
+            for name, stage in stages.items()
+            if name in ANALYSES
+        },
+    }
+
+
+def public_name(run: Run, role: str) -> str:
+    """The "source" or "world" as the command names it: an upload by its file, never its id."""
+    return str(run.given[role]["path"] if role in run.given else getattr(run, role))
