@@ -299,3 +299,12 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class SecretKey(models.Model):
+    """One row: the generated key of web servers that share a database and no disk."""
+
+    value = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return "the secret key"
