@@ -1,21 +1,24 @@
 """Files stream to disk as they arrive, and stop arriving as soon as they are refused."""
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
+from django.contrib.auth.models import User
 from django.core.files.uploadhandler import StopUpload, TemporaryFileUploadHandler
 from django.http import HttpRequest
 
+from tasks import quotas
 from tasks.uploads.storage import scratch_folder
+from worldmaps.errors import WorldMapsError
 from worldmaps.intake import limits
 
 FORM_BYTES = 2**16  # room for the other fields and the parts' headers
 _REFUSAL = "worldmaps.upload_refusal"
 
 
-def refusal_of(request: HttpRequest) -> str | None:
+def refusal_of(request: HttpRequest) -> WorldMapsError | None:
     """Why the files of this request were not all taken in."""
     request.FILES  # noqa: B018 - reads the body
-    refusal: str | None = request.META.get(_REFUSAL)
+    refusal: WorldMapsError | None = request.META.get(_REFUSAL)
     return refusal
 
 
@@ -30,6 +33,8 @@ class ToDisk(TemporaryFileUploadHandler):
             self._refuse("Sign in to upload.")
         if int(self.request.META["CONTENT_LENGTH"]) > limits.BYTES.most + FORM_BYTES:
             self._refuse(limits.BYTES.message("The upload takes"))
+        if not hasattr(self, "file"):  # the first
+            self._check_quota(int(self.request.META["CONTENT_LENGTH"]) - FORM_BYTES)
         scratch_folder()
         super().new_file(*args, **kwargs)
 
@@ -41,9 +46,15 @@ class ToDisk(TemporaryFileUploadHandler):
 
     def upload_interrupted(self) -> None:
         if hasattr(self, "file"):
-            self.request.META[_REFUSAL] = "The upload was cut off. Try again."
+            self.request.META[_REFUSAL] = WorldMapsError("The upload was cut off. Try again.")
         super().upload_interrupted()
 
-    def _refuse(self, why: str) -> NoReturn:
-        self.request.META[_REFUSAL] = why
+    def _check_quota(self, size: int) -> None:
+        try:
+            quotas.check_room(cast(User, self.request.user), max(size, 0))
+        except quotas.QuotaError as error:
+            self._refuse(error)
+
+    def _refuse(self, why: str | WorldMapsError) -> NoReturn:
+        self.request.META[_REFUSAL] = WorldMapsError(why) if isinstance(why, str) else why
         raise StopUpload(connection_reset=True)

@@ -1,8 +1,9 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path, register_converter
 
 from frontend import admin
 from frontend.access import RunAddress
+from frontend.api import api
 from frontend.views import (
     accounts,
     board_files,
@@ -11,6 +12,8 @@ from frontend.views import (
     lists,
     live,
     runs,
+    sharing,
+    signing_in,
     street_files,
     uploads,
 )
@@ -20,6 +23,8 @@ register_converter(RunAddress, "run")
 run_patterns = [
     *exports.urlpatterns,
     path("", runs.show, name="run"),
+    path("embed/", runs.show, {"template": runs.EMBED}, name="embed"),
+    path("delete/", runs.delete, name="delete-run"),
     path("cancel/", runs.cancel, name="cancel"),
     path("again/", runs.again, name="again"),
     path("thumbnail.svg", runs.thumbnail, name="thumbnail"),
@@ -28,6 +33,7 @@ run_patterns = [
     path("probes.safetensors", board_files.probe_weights, name="probe-weights"),
     path("malformed-lines.txt", runs.malformed_lines, name="malformed-lines"),
     # What the page's scripts fetch. These may change between releases.
+    path("page/share/", sharing.share, name="share"),
     path("page/boards.json", board_files.overview, name="boards"),
     path("page/game/<int:number>.json", board_files.game, name="game"),
     path("page/ask/", live.ask, name="ask"),
@@ -54,7 +60,16 @@ urlpatterns = [
     path("runs/<run:run_id>/", include(run_patterns)),
     path("uploads/", uploads.index, name="uploads"),
     path("uploads/<uuid:upload_id>/", include(upload_patterns)),
-    path("sign-in/", LoginView.as_view(template_name="frontend/sign_in.html"), name="sign-in"),
-    path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-in/", signing_in.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<int:user_id>/<str:token>/", signing_in.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-up/", signing_in.sign_up, name="sign-up"),
+    path("reset/", signing_in.ResetPassword.as_view(), name="reset-password"),
+    path("reset/<uidb64>/<token>/", signing_in.ChoosePassword.as_view(), name="choose-password"),
+    path("account/", accounts.show, name="account"),
+    path("account/email/", accounts.change, {"what": "email"}, name="change-email"),
+    path("account/password/", accounts.change, {"what": "password"}, name="change-password"),
+    path("account/tokens/", accounts.new_token, name="new-token"),
+    path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("api/v1/", api.urls),
 ]

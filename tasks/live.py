@@ -32,13 +32,14 @@ class BusyError(WorldMapsError):
 
 
 @transaction.atomic
-def ask(run: Run, question: Question) -> LiveQuestion:
+def ask(run: Run, question: Question, guest: bool = False) -> LiveQuestion:
+    """Guests may fill only half of the queue."""
     if "probes" not in run.finished_stages():
         raise WorldMapsError("This run has no probes to ask.")
     if "source" in run.given:
         existing(run.source_upload, run.given["source"])
-    if LiveQuestion.objects.filter(status=Status.QUEUED).count() >= MOST_WAITING:
-        raise BusyError(f"{MOST_WAITING} questions are waiting already. Try again in a moment.")
+    if LiveQuestion.objects.filter(status=Status.QUEUED).count() >= MOST_WAITING / (1 + guest):
+        raise BusyError("Too many questions are waiting already. Try again in a moment.")
     row = LiveQuestion.objects.create(run=run, question=question.model_dump())
     transaction.on_commit(partial(broker.send, str(row.pk), LIVE_QUEUE), robust=True)
     return row

@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from tasks import transitions
+from tasks import quotas, transitions
 from tasks.catalog import OWN, existing, snapshot, sources_for, usable_uploads, worlds_for
 from tasks.models import UPLOAD_PREFIX, Queue, Run, Stage
 from worldmaps.analyses.plan import ANALYSES, Overrides, check_seed, plan
@@ -83,6 +83,7 @@ def check_suits(owner: User, source: SourceEntry, world: str) -> None:
 
 @transaction.atomic
 def start_run(owner: User, source: str, world: str, **options: Any) -> Run:
+    quotas.check_new_job(owner)
     run = create_run(owner, source, world, **options)
     transitions.advance(run)
     return run
@@ -104,3 +105,10 @@ def run_again(run: Run, owner: User) -> Run:
         given=run.given,
         rerun_of=run,
     )
+
+
+@transaction.atomic
+def delete_run(run: Run) -> None:
+    """The sweep removes the results that no other run shares."""
+    transitions.cancel(run)
+    run.delete()

@@ -15,6 +15,7 @@ from tasks.examples import start_next_example
 from tasks.heartbeat import live_workers
 from tasks.live import forget_old_questions
 from tasks.models import Stage, Status, Worker
+from tasks.throttles import forget_old_tallies
 from tasks.uploads import lifecycle
 
 SWEEP_SECONDS = 0.5
@@ -52,6 +53,7 @@ def sweep(trust_silence: bool = True) -> None:
         lifecycle.recover(trust_silence)
         start_next_example()
         forget_old_questions()
+        forget_old_tallies()
         gone = Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_WORKERS)
         if gone.exists():
             gone.delete()

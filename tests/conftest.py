@@ -16,3 +16,9 @@ def manhattan():
 @pytest.fixture(scope="session")
 def othello():
     return load_world("othello")
+
+
+@pytest.fixture(autouse=True)
+def _fresh_pages_and_quick_passwords(settings):
+    settings.SHARED_PAGE_SECONDS = 0
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

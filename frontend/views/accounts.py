@@ -1,21 +1,79 @@
-from django.contrib.auth import login
+"""One's own account: quotas, tokens, email and password."""
+
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from tasks.accounts import SignInTokens
+from frontend import throttling
+from frontend.account_forms import EmailForm, TokenForm, tidied
+from frontend.views.problems import problem, throttled
+from frontend.views.signing_in import FORM_PAGE
+from tasks import api_tokens, quotas, throttles
+from tasks.models import ApiToken
+from worldmaps.errors import WorldMapsError
 
 
-@require_GET
+@require_safe
+@login_required
+def show(request: HttpRequest) -> HttpResponse:
+    return _page(request)
+
+
 @never_cache
-@transaction.atomic  # of two requests with one link, the second must see the first's sign-in
-def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = User.objects.filter(pk=user_id, is_active=True).first()
-    if user and SignInTokens().check_token(user, token):
-        login(request, user)
-    elif not request.user.is_authenticated:
-        return render(request, "frontend/sign_in.html", {"spent": True}, status=403)
-    return redirect("gallery")
+@require_POST
+@login_required
+def new_token(request: HttpRequest) -> HttpResponse:
+    """Answers with the page itself, since a redirect would mean keeping the token somewhere."""
+    form = TokenForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise WorldMapsError("A token's name has 1 to 60 characters.")
+        token = api_tokens.create_token(cast(User, request.user), form.cleaned_data["name"])
+    except WorldMapsError as error:
+        return problem(request, "No token was made", error, 400)
+    return _page(request, new_token=token)
+
+
+@require_POST
+@login_required
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    get_object_or_404(ApiToken, pk=token_id, user=request.user).delete()
+    return redirect("account")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@sensitive_post_parameters()
+@login_required
+def change(request: HttpRequest, what: str) -> HttpResponse:
+    user, data = cast(User, request.user), request.POST if request.method == "POST" else None
+    password_form = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
+    form = password_form(user, data=data) if what == "password" else EmailForm(user, data=data)
+    guesses = throttling.password_guesses(request, user.username) if form.is_bound else []
+    try:
+        throttles.spend(*guesses)
+    except throttles.ThrottledError as error:
+        return throttled(request, error)
+    if not {"password", "old_password"} & tidied(form).errors.keys():
+        throttles.refund(*guesses)
+    if form.is_valid():
+        form.save()
+        update_session_auth_hash(request, user)
+        messages.info(request, f"Your {what} is changed.")
+        return redirect("account")
+    context = {"form": form, "heading": f"Change your {what}", "button": "Save it"}
+    return render(request, FORM_PAGE, context)
+
+
+def _page(request: HttpRequest, **more: Any) -> HttpResponse:
+    user = cast(User, request.user)
+    context = {"storage": quotas.storage(user), "queued": quotas.queued(user)}
+    return render(request, "frontend/accounts/account.html", context | more)

@@ -5,21 +5,34 @@ from uuid import UUID
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST
 from pydantic import ValidationError
 
+from frontend import throttling
 from frontend.access import visible_run
-from tasks import live
+from tasks import live, throttles
 from tasks.models import Status
 from worldmaps.analyses.questions import Question
 from worldmaps.errors import WorldMapsError
 
 
+# An embedded page gets no cookies. In place of a token: other sites cannot post JSON.
+@csrf_exempt
 @require_POST
 def ask(request: HttpRequest, run_id: str) -> JsonResponse:
     run = visible_run(request, run_id)
+    if request.content_type != "application/json":
+        return JsonResponse({"error": "Send the question as application/json."}, status=415)
+    guest = not (request.user.is_superuser or request.user.pk == run.owner_id)
     try:
-        row = live.ask(run, Question.model_validate_json(request.body))
+        question = Question.model_validate_json(request.body)
+        if guest:
+            throttles.spend(*throttling.questions(request, run))
+        row = live.ask(run, question, guest)
+    except throttles.ThrottledError as error:
+        headers = {"Retry-After": str(error.seconds)}
+        return JsonResponse({"error": str(error)}, status=429, headers=headers)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "question"

@@ -1,12 +1,18 @@
+from functools import partial
 from typing import cast
 
+from csp.decorators import csp_replace
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from frontend import recent
 from frontend.access import managed_run, may_manage, visible_run
 from frontend.forms import RunForm
 from frontend.panels import panels_of
@@ -16,9 +22,12 @@ from frontend.views.problems import problem
 from frontend.views.stored import stored_file
 from tasks import artifacts, transitions
 from tasks.heartbeat import has_worker
-from tasks.models import Queue, Stage
-from tasks.runs import run_again, start_run
+from tasks.models import Queue, Run, Stage
+from tasks.runs import delete_run, run_again, start_run
 from worldmaps.errors import WorldMapsError
+
+HTML = "text/html; charset=utf-8"
+EMBED = "frontend/embed.html"
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -27,29 +36,55 @@ def new(request: HttpRequest) -> HttpResponse:
     user, data = cast(User, request.user), request.POST if request.method == "POST" else None
     form = RunForm(user, data, request.GET.get("source", ""))
     if form.is_valid():
-        run = start_run(user, **form.request())
-        return redirect("run", run.pk)
+        try:
+            return redirect("run", start_run(user, **form.request()).pk)
+        except WorldMapsError as error:
+            form.add_error(None, str(error))
     return render(request, "frontend/new_run.html", {"form": form})
 
 
 @require_safe
-def show(request: HttpRequest, run_id: str) -> HttpResponse:
-    run = visible_run(request, run_id)
-    panels = panels_of(run)
+def show(request: HttpRequest, run_id: str, template: str = "frontend/run.html") -> HttpResponse:
+    run = visible_run(request, run_id, with_stages=False)
+    shared, anonymous = bool(run.public or run.opened_by), not request.user.is_authenticated
+    page = partial(_page, request, run, template)
+    if anonymous and settings.SHARED_PAGE_SECONDS:
+        key = request.build_absolute_uri(), run.title, run.public
+        response = recent.ready(request, key, settings.SHARED_PAGE_SECONDS, page, HTML)
+    else:
+        response = HttpResponse(page())
+    response["Cache-Control"] = "private, no-cache"  # a revoked link must stop working
+    # Another site may frame a page only if it has no button to be tricked into pressing.
+    if shared and (anonymous or template == EMBED):
+        lifted = csp_replace({"frame-ancestors": None})(xframe_options_exempt(lambda _: response))
+        lifted(request)
+    return response
+
+
+def _page(request: HttpRequest, run: Run, template: str) -> bytes:
+    prefetch_related_objects([run], "stages")
+    panels, user = panels_of(run), request.user
     context = {
         "view": RunView(run),
         "run": run,
         "panels": panels,
         "illegal": next((panel["illegal"] for panel in panels if "illegal" in panel), None),
         "may_manage": may_manage(request, run),
-        "may_repeat": request.user.pk == run.owner_id
-        if run.given
-        else request.user.is_authenticated,
+        "may_repeat": user.pk == run.owner_id if run.given else user.is_authenticated,
         "live": run.active,
         "no_worker": run.active and not has_worker(*Queue.values),
         "tiles": {"url": settings.TILE_URL, "credit": settings.TILE_CREDIT},
+        "site": request.build_absolute_uri("/").rstrip("/"),
+        "query": "".join(request.get_full_path().partition("?")[1:]),
     }
-    return render(request, "frontend/run.html", context)
+    return render_to_string(template, context, request).encode()
+
+
+@require_POST
+@login_required
+def delete(request: HttpRequest, run_id: str) -> HttpResponse:
+    delete_run(managed_run(request, run_id))
+    return redirect("my-runs")
 
 
 @require_POST

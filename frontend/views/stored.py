@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,12 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
+from frontend import recent
 from frontend.access import visible_run
 from tasks import artifacts
 from worldmaps.version import code_version, source_hash
+
+KEPT_SECONDS = 600
 
 Maker = Callable[..., bytes]
 View = Callable[..., HttpResponse]
@@ -36,7 +39,8 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
             response = get_conditional_response(request, etag=tag)
             if response is None:
                 try:
-                    response = HttpResponse(make(stages, **parts), content_type)
+                    key, body = (run.pk, request.path, tag), partial(make, stages, **parts)
+                    response = recent.ready(request, key, KEPT_SECONDS, body, content_type)
                 except artifacts.DamagedArtifactError as error:
                     return HttpResponse(str(error), "text/plain; charset=utf-8", status=500)
             response["ETag"] = tag

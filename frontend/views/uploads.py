@@ -40,7 +40,7 @@ def index(request: HttpRequest) -> HttpResponse:
     scripted = request.get_preferred_type(["text/html", "application/json"]) == "application/json"
     if form.is_bound:
         try:
-            url = reverse("upload", args=[_receive(request, user, form).pk])
+            url = reverse("upload", args=[receive(request, user, form).pk])
             return JsonResponse({"url": url}, status=202) if scripted else redirect(url)
         except WorldMapsError as refused:
             error = str(refused)
@@ -61,9 +61,9 @@ def index(request: HttpRequest) -> HttpResponse:
     return render(request, "frontend/uploads/index.html", context, status=400 if error else 200)
 
 
-def _receive(request: HttpRequest, user: User, form: UploadForm) -> Upload:
+def receive(request: HttpRequest, user: User, form: UploadForm) -> Upload:
     if refusal := refusal_of(request):
-        raise WorldMapsError(refusal)
+        raise refusal
     for name, errors in form.errors.items():
         raise WorldMapsError(f"{form[name].label}: {errors[0]}")
     files, address = request.FILES.getlist("files"), form.hub_address()

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
+from tasks import quotas
 from tasks.execution import explain
 from tasks.heartbeat import AttemptOverError, JobPulse
 from tasks.models import Artifact, Upload
@@ -67,6 +68,7 @@ def _import(upload: Upload, scratch: Path, progress: Progress) -> tuple[Artifact
     subject = paths[0].name if len(paths) == 1 else "the upload"
     found = sandbox.call(appraisal.appraise, arguments, subject, _allowance(paths), progress)
     progress(1.0, "Saving")
+    quotas.check_room(upload.owner, Path(found["path"]).stat().st_size, besides=upload)
     if found["kind"] == Upload.Kind.MAP and len(paths) > 1:
         found["name"] = "My city"  # better than that of either table
     return storage.put(Path(found.pop("path")).resolve()), found | {"origin": origin}

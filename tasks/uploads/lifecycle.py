@@ -18,7 +18,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from tasks import broker, transitions
+from tasks import broker, quotas, transitions
 from tasks.models import UNFINISHED, UPLOAD_QUEUE, Artifact, Run, Status, Upload
 from tasks.uploads import storage
 from worldmaps.checkpoints.hub import Address
@@ -50,7 +50,9 @@ def receive(
     try:
         for number, file in enumerate(files):
             default_storage.save(storage.incoming_name(upload.pk, number), file)
-        upload.save()
+        with transaction.atomic():
+            quotas.check_new_job(owner, sum(file.size or 0 for file in files))
+            upload.save()
     except BaseException:
         storage.discard_incoming(upload)
         raise

@@ -11,7 +11,7 @@ async function reply(response) {
 }
 
 async function fetchAnswer(url, body) {
-  const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
+  const headers = { "Content-Type": "application/json" };
   const { poll } = await reply(await fetch(url, { method: "POST", headers, body }));
   const began = performance.now();
   for (let waited = 0; waited < GIVE_UP_MILLISECONDS; waited = performance.now() - began) {

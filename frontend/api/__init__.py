@@ -1,0 +1,45 @@
+"""Version 1 of the HTTP API. docs/api.md is its manual; its routes and fields are stable."""
+
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError
+
+from frontend.api import catalog, runs, uploads
+from frontend.api.tokens import TOKEN
+from frontend.bearer import unauthorised
+from tasks.quotas import QuotaError
+from worldmaps.errors import WorldMapsError
+
+api = NinjaAPI(
+    title="World Maps",
+    version="1",
+    description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
+    auth=TOKEN,
+    urls_namespace="api",
+    docs=Swagger(settings={"validatorUrl": None}),  # which would be another host
+)
+api.add_router("", catalog.router, tags=["What can be run"])
+api.add_router("", uploads.router, tags=["Uploads"])
+api.add_router("", runs.router, tags=["Runs"])
+
+
+@api.exception_handler(WorldMapsError)
+@api.exception_handler(TooManyFilesSent)
+@api.exception_handler(RequestDataTooBig)
+def _refused(_request: HttpRequest, error: Exception) -> HttpResponse:
+    return JsonResponse(
+        {"detail": str(error)}, status=429 if isinstance(error, QuotaError) else 400
+    )
+
+
+@api.exception_handler(Http404)
+def _missing(_request: HttpRequest, _error: Http404) -> HttpResponse:
+    return JsonResponse(
+        {"detail": "There is no such thing, or it is not yours to see."}, status=404
+    )
+
+
+@api.exception_handler(AuthenticationError)
+def _anonymous(_request: HttpRequest, _error: AuthenticationError) -> HttpResponse:
+    return unauthorised("Send a token from your account page, as 'Authorization: Bearer TOKEN'.")

@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Query, Router
+
+from frontend.api.paging import Page, Window, page
+from frontend.api.schemas import AnalysisInfo, Me, SourceInfo, WorldInfo
+from frontend.api.tokens import caller
+from tasks import quotas
+from tasks.catalog import sources_for, worlds_for
+from worldmaps.analyses.plan import ANALYSES, default_settings, suitable_analyses
+
+router = Router()
+
+
+@router.get("/me", response=Me, summary="Your name and quotas")
+def me(request: HttpRequest) -> Any:
+    user = caller(request)
+    return {
+        "name": user.username,
+        "storage_bytes": quotas.storage(user),
+        "queued_runs": quotas.queued(user),
+    }
+
+
+@router.get("/sources", response=Page[SourceInfo], summary="The named sources, and your own")
+def sources(request: HttpRequest, window: Query[Window]) -> Any:
+    return page(list(sources_for(caller(request)).values()), window)
+
+
+@router.get("/worlds", response=Page[WorldInfo], summary="The named worlds, and your own maps")
+def worlds(request: HttpRequest, window: Query[Window]) -> Any:
+    described = [
+        vars(world)
+        | {"analyses": {n: default_settings(world.kind, n) for n in suitable_analyses(world.kind)}}
+        for world in worlds_for(caller(request)).values()
+    ]
+    return page(described, window)
+
+
+@router.get("/analyses", response=Page[AnalysisInfo], summary="The analyses and their settings")
+def analyses(request: HttpRequest, window: Query[Window]) -> Any:
+    described = [vars(a) | {"settings": a.settings.model_json_schema()} for a in ANALYSES.values()]
+    return page(described, window)

@@ -1,0 +1,121 @@
+from functools import partial
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+
+from frontend.access import managed_run, may_manage, visible_run
+from frontend.api.paging import Page, Window, page
+from frontend.api.schemas import Link, NewLink, NewRun, RunChanges, RunState
+from frontend.api.tokens import TOKEN_OR_NONE, caller
+from frontend.run_view import RunView
+from frontend.views.sharing import url_of
+from tasks import sharing, transitions
+from tasks.catalog import sources_for
+from tasks.models import Run, ShareLink
+from tasks.reports import report_of
+from tasks.runs import delete_run, run_again, start_run
+from worldmaps.errors import WorldMapsError
+from worldmaps.sources.catalog import ORACLE
+
+router = Router()
+
+
+@router.post("/runs", response={201: RunState}, summary="Start a run")
+def start(request: HttpRequest, wanted: NewRun) -> Any:
+    user, options = caller(request), wanted.model_dump(exclude_none=True)
+    if wanted.world is None:
+        if wanted.source == ORACLE:
+            raise WorldMapsError("The oracle suits every world, so name one.")
+        source = sources_for(user).get(wanted.source)
+        options["world"] = source.worlds[0] if source else ""
+    return Status(201, _state(request, start_run(user, **options)))
+
+
+@router.get("/runs", response=Page[RunState], summary="Your runs, newest first")
+def mine(request: HttpRequest, window: Query[Window]) -> Any:
+    runs = Run.objects.filter(owner=caller(request)).prefetch_related("stages")
+    return page(runs, window, partial(_state, request))
+
+
+@router.get("/gallery", response=Page[RunState], auth=TOKEN_OR_NONE, summary="The public runs")
+def gallery(request: HttpRequest, window: Query[Window]) -> Any:
+    runs = Run.objects.filter(public=True).prefetch_related("stages")
+    return page(runs, window, partial(_state, request))
+
+
+@router.get("/runs/{run_id}", response=RunState, auth=TOKEN_OR_NONE, summary="Poll a run")
+def poll(request: HttpRequest, run_id: str) -> Any:
+    """`run_id` may also be the token of a share link."""
+    return _state(request, visible_run(request, run_id))
+
+
+@router.get("/runs/{run_id}/results", response=dict, auth=TOKEN_OR_NONE, summary="Fetch results")
+def results(request: HttpRequest, run_id: str) -> Any:
+    """What `analyze --json` prints, for the analyses that have finished, and the run's `status`."""
+    run = visible_run(request, run_id)
+    return report_of(run) | {"status": run.status}
+
+
+@router.patch("/runs/{run_id}", response=RunState, summary="Retitle a run, or make it public")
+def change(request: HttpRequest, run_id: str, changes: RunChanges) -> Any:
+    run = managed_run(request, run_id)
+    Run.objects.filter(pk=run.pk).update(**changes.model_dump(exclude_none=True))
+    return poll(request, run_id)
+
+
+@router.post("/runs/{run_id}/cancel", response=RunState, summary="Cancel what is unfinished")
+def cancel(request: HttpRequest, run_id: str) -> Any:
+    transitions.cancel(managed_run(request, run_id))
+    return poll(request, run_id)
+
+
+@router.post("/runs/{run_id}/again", response={201: RunState}, summary="Repeat it as a new run")
+def again(request: HttpRequest, run_id: str) -> Any:
+    return Status(201, _state(request, run_again(visible_run(request, run_id), caller(request))))
+
+
+@router.delete("/runs/{run_id}", response={204: None}, summary="Delete a run and its links")
+def delete(request: HttpRequest, run_id: str) -> Any:
+    delete_run(managed_run(request, run_id))
+    return Status(204, None)
+
+
+@router.post("/runs/{run_id}/links", response={201: Link}, summary="Make a share link")
+def share(request: HttpRequest, run_id: str, wanted: NewLink | None = None) -> Any:
+    link = sharing.create_link(managed_run(request, run_id), wanted.days if wanted else None)
+    return Status(201, _link(request, link))
+
+
+@router.get("/runs/{run_id}/links", response=Page[Link], summary="A run's live links")
+def links(request: HttpRequest, run_id: str, window: Query[Window]) -> Any:
+    live = sharing.live_links().filter(run=managed_run(request, run_id))
+    return page(live, window, partial(_link, request))
+
+
+@router.delete("/runs/{run_id}/links/{token}", response={204: None}, summary="Revoke a link")
+def revoke(request: HttpRequest, run_id: str, token: str) -> Any:
+    run = managed_run(request, run_id)
+    get_object_or_404(run.links, token=token if sharing.is_token(token) else "").delete()
+    return Status(204, None)
+
+
+def _state(request: HttpRequest, run: Run) -> dict[str, Any]:
+    manages = may_manage(request, run)
+    titles = {} if manages else {role: kept["title"] for role, kept in run.given.items()}
+    return {
+        **{key: getattr(run, key) for key in ("title", "seed", "settings", "public", "created_at")},
+        **{"source": run.source, "world": run.world} | titles,
+        "id": run.address,
+        "url": url_of(request, run.address),
+        "status": run.status,
+        "finished": not run.active,
+        "sentence": RunView(run).sentence,
+        "stages": list(run.stages.all()),
+        "rerun_of": run.rerun_of_id if manages else None,
+    }
+
+
+def _link(request: HttpRequest, link: ShareLink) -> dict[str, Any]:
+    return {"token": link.token, "url": url_of(request, link.token), "expires_at": link.expires_at}

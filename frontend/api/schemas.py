@@ -1,0 +1,126 @@
+"""What the API takes and gives."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from ninja import Field, Schema
+from pydantic import ConfigDict
+
+from tasks.sharing import MOST_DAYS
+from worldmaps.analyses.plan import MOST_SEED
+from worldmaps.checkpoints.description import Choices
+
+Name = Annotated[str, Field(min_length=1, max_length=120, pattern=r"^[^\x00-\x1f]*$")]
+State = Literal["waiting", "queued", "running", "done", "failed", "cancelled", "skipped"]
+
+
+class Request(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NewRun(Request):
+    source: str = Field(description="A name from /sources, or an upload's `key`.")
+    world: str | None = Field(None, description="By default, the source's own.")
+    only: list[str] | None = Field(None, description="Analyses. By default, all that suit.")
+    settings: dict[str, dict[str, Any]] = Field({}, description="By analysis, then by setting.")
+    seed: int = Field(0, ge=0, le=MOST_SEED)
+    title: Name | None = None
+    public: bool = False
+
+
+class RunChanges(Request):
+    title: Name | None = None
+    public: bool | None = None
+
+
+class StageState(Schema):
+    name: str
+    status: State
+    progress: float
+    activity: str
+    seconds_left: float | None
+    error: str
+
+
+class RunState(Schema):
+    id: str = Field(description="Through a share link, that link's token.")
+    url: str
+    title: str
+    source: str
+    world: str
+    seed: int
+    settings: dict[str, dict[str, Any]]
+    public: bool
+    status: State
+    finished: bool
+    sentence: str
+    stages: list[StageState]
+    rerun_of: UUID | None = Field(description="Given to its owner only.")
+    created_at: datetime
+
+
+class NewLink(Request):
+    days: float | None = Field(None, gt=0, le=MOST_DAYS, description="By default, until revoked.")
+
+
+class Link(Schema):
+    token: str
+    url: str
+    expires_at: datetime | None
+
+
+class UploadChanges(Request):
+    name: Name | None = None
+    world: str | None = Field(None, description='Corrects the world; "" has it worked out.')
+    choices: Choices | None = Field(None, description="Corrects how a model is read.")
+
+
+class UploadState(Schema):
+    id: UUID
+    key: str = Field(description="Its name as a run's source or, for a map, world.")
+    url: str
+    name: str
+    kind: Literal["model", "sequences", "map", ""]
+    status: State
+    finished: bool
+    error: str
+    world: str
+    sha256: str | None
+    facts: dict[str, Any] = Field(description="What its files say.")
+    findings: dict[str, Any] = Field(description="How it is read, the evidence, and any `doubts`.")
+    created_at: datetime
+
+
+class SourceInfo(Schema):
+    name: str
+    title: str
+    description: str
+    worlds: list[str]
+    has_activations: bool
+
+
+class WorldInfo(Schema):
+    name: str
+    title: str
+    description: str
+    analyses: dict[str, dict[str, Any]] = Field(description="Those that suit it, with defaults.")
+
+
+class AnalysisInfo(Schema):
+    name: str
+    title: str
+    version: int
+    needs_activations: bool
+    settings: dict[str, Any] = Field(description="A JSON Schema.")
+
+
+class Use(Schema):
+    used: int
+    most: int | None
+
+
+class Me(Schema):
+    name: str
+    storage_bytes: Use
+    queued_runs: Use

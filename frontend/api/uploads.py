@@ -1,0 +1,77 @@
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest
+from django.urls import reverse
+from ninja import File, Form, Query, Router, Status, UploadedFile
+
+from frontend.access import managed_upload
+from frontend.api.paging import Page, Window, page
+from frontend.api.schemas import UploadChanges, UploadState
+from frontend.api.tokens import caller
+from frontend.upload_forms import UploadForm
+from frontend.views.uploads import receive
+from tasks import models
+from tasks.catalog import worlds_for
+from tasks.models import Upload
+from tasks.uploads import lifecycle
+from worldmaps.errors import WorldMapsError
+
+router = Router()
+
+_BULKY_FACTS = ("words",)
+
+
+@router.post("/uploads", response={202: UploadState}, summary="Upload a model, sequences or a map")
+def create(
+    request: HttpRequest,
+    files: File[list[UploadedFile]] = None,  # type: ignore[assignment]
+    hub_id: Form[str] = "",
+    hub_file: Form[str] = "",
+    world: Form[str] = "",
+) -> Any:
+    """As multipart form data. Poll the upload until it is `finished`."""
+    form = UploadForm(caller(request), {"hub_id": hub_id, "hub_file": hub_file, "world": world})
+    return Status(202, _state(request, receive(request, caller(request), form)))
+
+
+@router.get("/uploads", response=Page[UploadState], summary="Your uploads, newest first")
+def mine(request: HttpRequest, window: Query[Window]) -> Any:
+    return page(Upload.objects.filter(owner=caller(request)), window, partial(_state, request))
+
+
+@router.get("/uploads/{upload_id}", response=UploadState, summary="Poll an upload")
+def poll(request: HttpRequest, upload_id: UUID) -> Any:
+    return _state(request, managed_upload(request, upload_id))
+
+
+@router.patch("/uploads/{upload_id}", response=UploadState, summary="Rename or correct an upload")
+def change(request: HttpRequest, upload_id: UUID, changes: UploadChanges) -> Any:
+    """A correction is tested by a worker: poll again, and see `error` if it did not hold."""
+    upload = managed_upload(request, upload_id)
+    if wanted := changes.model_dump(include={"world", "choices"}, exclude_none=True):
+        if upload.status != models.Status.DONE or upload.kind == Upload.Kind.MAP:
+            raise WorldMapsError("Only a model or sequences that are ready can be corrected.")
+        if changes.world and changes.world not in worlds_for(upload.owner):
+            raise WorldMapsError(f"There is no world called {changes.world!r}.")
+        lifecycle.correct(upload, upload.wanted | wanted)
+    if changes.name:
+        Upload.objects.filter(pk=upload.pk).update(name=changes.name)
+    return poll(request, upload_id)
+
+
+@router.delete("/uploads/{upload_id}", response={204: None}, summary="Delete an upload")
+def delete(request: HttpRequest, upload_id: UUID) -> Any:
+    lifecycle.delete(managed_upload(request, upload_id))
+    return Status(204, None)
+
+
+def _state(request: HttpRequest, upload: Upload) -> dict[str, Any]:
+    plain = ("id", "key", "name", "kind", "status", "error", "world", "findings", "created_at")
+    return {key: getattr(upload, key) for key in plain} | {
+        "url": request.build_absolute_uri(reverse("upload", args=[upload.pk])),
+        "finished": not upload.active,
+        "sha256": upload.facts.get("fingerprint") or upload.content_id,
+        "facts": {key: value for key, value in upload.facts.items() if key not in _BULKY_FACTS},
+    }

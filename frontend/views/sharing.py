@@ -1,0 +1,55 @@
+"""The contents of a run's Share dialog, and what its owner does there."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from frontend.access import managed_run, may_manage, visible_run
+from tasks import sharing
+from tasks.models import Run
+from worldmaps.errors import WorldMapsError
+
+LIFETIMES = {"": "Until revoked", "1": "For a day", "7": "For a week", "30": "For 30 days"}
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def share(request: HttpRequest, run_id: str) -> HttpResponse:
+    error = None
+    run = (managed_run if request.method == "POST" else visible_run)(request, run_id)
+    if request.method == "POST":
+        try:
+            _act(run, request)
+        except WorldMapsError as refused:
+            error = refused
+    manages = may_manage(request, run)
+    links = list(sharing.live_links().filter(run=run)) if manages else []
+    address = run.address if run.public or run.opened_by else links[-1].token if links else None
+    context = {
+        "run": run,
+        "may_manage": manages,
+        "error": error,
+        "links": [(link, url_of(request, link.token)) for link in links],
+        "url": address and url_of(request, address),
+        "lifetimes": LIFETIMES,
+    }
+    return render(request, "frontend/sharing.html", context, status=400 if error else 200)
+
+
+def url_of(request: HttpRequest, address: str) -> str:
+    return request.build_absolute_uri(reverse("run", args=[address]))
+
+
+def _act(run: Run, request: HttpRequest) -> None:
+    match request.POST.dict():
+        case {"public": "yes" | "no" as public}:
+            run.public = public == "yes"
+            run.save(update_fields=["public"])
+        case {"days": str(days)} if days in LIFETIMES:
+            sharing.create_link(run, int(days) if days else None)
+        case {"revoke": str(token)}:
+            run.links.filter(token=token if sharing.is_token(token) else "").delete()
+        case _:
+            raise WorldMapsError("That is not one of the choices.")

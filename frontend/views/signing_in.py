@@ -1,0 +1,125 @@
+"""Ways in: a one-time link, a password, a reset by email, and sign-up where it is open."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, views
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_GET, require_http_methods
+
+from frontend import throttling
+from frontend.account_forms import SignUpForm, tidied
+from frontend.views.problems import problem, throttled
+from tasks import throttles
+from tasks.accounts import SignInTokens
+from tasks.throttles import ThrottledError
+
+FORM_PAGE = "frontend/accounts/form.html"
+
+
+def sign_in_context() -> dict[str, Any]:
+    return {"open_sign_up": settings.OPEN_SIGN_UP, "deployed": bool(settings.SITE_URL)}
+
+
+@require_GET
+@never_cache
+@transaction.atomic  # of two requests with one link, the second must see the first's sign-in
+def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    if user and SignInTokens().check_token(user, token):
+        login(request, user)
+    elif not request.user.is_authenticated:
+        context = {"spent": True} | sign_in_context()
+        return render(request, "frontend/sign_in.html", context, status=403)
+    return redirect("gallery")
+
+
+class SignIn(views.LoginView):
+    template_name = "frontend/sign_in.html"
+    http_method_names = ("get", "head", "post")  # type: ignore[assignment]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | sign_in_context()
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        guesses = throttling.password_guesses(request, request.POST.get("username", ""))
+        try:
+            throttles.spend(*guesses)  # before the check, so that a burst gains nothing
+        except ThrottledError as error:
+            return throttled(request, error)
+        response = super().post(request, *args, **kwargs)
+        if response.status_code == 302:
+            throttles.refund(*guesses)
+        return response
+
+
+class ResetPassword(views.PasswordResetView):
+    template_name = FORM_PAGE
+    email_template_name = "frontend/accounts/reset_email.txt"
+    subject_template_name = "frontend/accounts/reset_subject.txt"
+    success_url = reverse_lazy("sign-in")
+    extra_context = {  # noqa: RUF012
+        "heading": "Reset your password",
+        "lede": "Give the email address of your account, and a link will be sent to it.",
+        "button": "Send the link",
+    }
+
+    def get_form(self, form_class: Any = None) -> Any:
+        return tidied(super().get_form(form_class))
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        try:
+            throttles.spend(*throttling.reset_requests(self.request, form.cleaned_data["email"]))
+        except ThrottledError as error:
+            return throttled(self.request, error)
+        if settings.EMAIL_BACKEND.endswith("console.EmailBackend"):
+            where = "is in the server's log, as it sends no email. Ask its admin for it"
+        else:
+            where = "is on its way"
+        messages.info(self.request, f"If an account has that address, a link {where}.")
+        return super().form_valid(form)
+
+
+class ChoosePassword(views.PasswordResetConfirmView):
+    template_name = FORM_PAGE
+    post_reset_login = True
+    success_url = reverse_lazy("account")
+    extra_context = {"heading": "Choose a password", "button": "Save it"}  # noqa: RUF012
+
+    def get_form(self, form_class: Any = None) -> forms.BaseForm:
+        return tidied(super().get_form(form_class))
+
+    def render_to_response(self, context: dict[str, Any], **kwargs: Any) -> HttpResponse:
+        if self.validlink:
+            return super().render_to_response(context, **kwargs)
+        why = "It has been used, or is more than a day old. Ask for another on the sign-in page."
+        return problem(self.request, "That link no longer works", why, 403)
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        messages.info(self.request, "Your password is changed.")
+        return super().form_valid(form)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@sensitive_post_parameters()
+def sign_up(request: HttpRequest) -> HttpResponse:
+    if not settings.OPEN_SIGN_UP:
+        return problem(request, "Sign-up is closed", "Ask this server's admin for an account.", 403)
+    form = SignUpForm(request.POST if request.method == "POST" else None)
+    if tidied(form).is_valid():
+        try:
+            throttles.spend(throttling.sign_ups(request))
+        except ThrottledError as error:
+            return throttled(request, error)
+        login(request, form.save())
+        return redirect("gallery")
+    context = {"form": form, "heading": "Make an account", "button": "Sign up"}
+    return render(request, FORM_PAGE, context)

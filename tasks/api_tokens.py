@@ -1,0 +1,35 @@
+"""Personal tokens. They are long and random, so a plain hash is enough to store."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from tasks.models import ApiToken
+from worldmaps.errors import WorldMapsError
+
+PREFIX = "wm_"
+MOST_TOKENS = 20
+_NOTE_USE_EVERY = timedelta(minutes=5)  # so that polling is not writing
+
+
+def create_token(user: User, name: str) -> str:
+    if user.api_tokens.count() >= MOST_TOKENS:
+        raise WorldMapsError(f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
+    token = PREFIX + secrets.token_urlsafe(32)
+    ApiToken.objects.create(user=user, name=name, sha256=_hash(token))
+    return token
+
+
+def user_of(token: str) -> User | None:
+    rows = ApiToken.objects.filter(sha256=_hash(token), user__is_active=True)
+    found, now = rows.select_related("user").first(), timezone.now()
+    if found and (found.used_at is None or found.used_at < now - _NOTE_USE_EVERY):
+        ApiToken.objects.filter(pk=found.pk).update(used_at=now)
+    return found.user if found else None
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,77 @@
+"""How much each user may store, and how many of their runs may wait at once."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import Q, Sum
+
+from tasks.models import UNFINISHED, Artifact, Quota, Stage, Upload
+from worldmaps.errors import WorldMapsError
+from worldmaps.intake.limits import MB
+
+
+class QuotaError(WorldMapsError):
+    pass
+
+
+@dataclass(frozen=True)
+class Allowance:
+    used: int
+    most: int | None  # None is no limit
+
+    @property
+    def share(self) -> float:
+        return 0 if self.most is None else min(1, self.used / max(self.most, 1))
+
+    def admits(self, more: int) -> bool:
+        return self.most is None or self.used + more <= self.most
+
+
+def storage(user: User, besides: Upload | None = None) -> Allowance:
+    """In bytes: uploads and results. The same content counts once."""
+    uploads = Upload.objects.filter(owner=user).exclude(pk=besides.pk if besides else None)
+    results = Stage.objects.filter(run__owner=user).values("artifact")
+    own = Artifact.objects.filter(Q(pk__in=uploads.values("content")) | Q(pk__in=results))
+    arriving = uploads.filter(content=None, status__in=UNFINISHED).values_list("origin", flat=True)
+    used = own.aggregate(total=Sum("size", default=0))["total"]
+    used += sum(file["size"] for origin in arriving for file in origin["files"])
+    most = _limit(user, "storage_mb", settings.QUOTA_STORAGE_MB)
+    return Allowance(used, None if most is None else most * MB)
+
+
+def queued(user: User) -> Allowance:
+    """Unfinished runs, and uploads that are being opened."""
+    runs = Stage.objects.filter(run__owner=user, status__in=UNFINISHED).values("run").distinct()
+    opening = Upload.objects.filter(owner=user, status__in=UNFINISHED)
+    most = _limit(user, "queued_runs", settings.QUOTA_QUEUED_RUNS)
+    return Allowance(runs.order_by().count() + opening.count(), most)
+
+
+def check_room(user: User, more_bytes: int, besides: Upload | None = None) -> None:
+    room = storage(user, besides)
+    if room.most is not None and not room.admits(more_bytes):
+        raise QuotaError(
+            f"That would pass your storage quota: you use {room.used / MB:,.1f} of "
+            f"{room.most / MB:,.0f} MB. Delete some uploads or runs, or ask an admin for more."
+        )
+
+
+def check_new_job(user: User, more_bytes: int = 1) -> None:
+    """Inside the transaction that adds the job, so that two cannot share the last place."""
+    if connection.in_atomic_block:
+        User.objects.select_for_update().get(pk=user.pk)
+    if not (waiting := queued(user)).admits(1):
+        raise QuotaError(
+            f"You have {waiting.used} unfinished runs or uploads, and your quota is "
+            f"{waiting.most}. Wait for one, or cancel one."
+        )
+    check_room(user, more_bytes)
+
+
+def _limit(user: User, field: str, usual: int) -> int | None:
+    own: int | None = Quota.objects.filter(user=user).values_list(field, flat=True).first()
+    if own is not None:
+        return own
+    return None if user.is_superuser else usual
