@@ -6,7 +6,7 @@ import sys
 import django
 from django.core.management import execute_from_command_line, get_commands
 
-from tasks.home import prepare_home
+from tasks.home import find_room_for_compiled_code, prepare_home
 from worldmaps.errors import WorldMapsError
 from worldmaps.version import VERSION
 
@@ -19,8 +19,11 @@ USAGE = """World Maps {version}: see the world that a sequence model thinks it l
   train     Train a model from a recipe
   sample    Write a world's true sequences, to train on
   signin    Print a new one-time sign-in link
+  web       Run only the site, for a deployment
   worker    Add a worker
   sweep     Keep recovering the stages of dead workers
+  backup    Write the database and every stored file to one archive
+  restore   Fill an empty installation from such an archive
 
 COMMAND --help explains one. 'help' lists Django's commands too."""
 
@@ -46,6 +49,7 @@ def _run(command: str) -> None:
     if command in ("--help", "-h", "--version", "version"):
         print(VERSION if "version" in command else USAGE.format(version=VERSION))
         return
+    find_room_for_compiled_code()
     if command not in STATELESS:
         prepare_home()
         django.setup()

@@ -7,4 +7,6 @@ class TasksConfig(AppConfig):
     name = "tasks"
 
     def ready(self) -> None:
+        from tasks import checks  # noqa: F401 - registers them
+
         relax_collector()

@@ -1,6 +1,8 @@
 """Make WORLDMAPS_HOME ready. This runs before Django reads its settings."""
 
+import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -24,6 +26,14 @@ def prepare_home() -> None:
         raise WorldMapsError(
             f"Cannot keep state in {home}: {error.strerror}. Set WORLDMAPS_HOME to another folder."
         ) from error
+
+
+def find_room_for_compiled_code() -> None:
+    """numba keeps it beside the source, or else under ~, and fails if neither can be written."""
+    if not os.access(Path(environment.__file__).parent, os.W_OK):
+        with suppress(OSError):
+            environment.home().mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.environ.setdefault("NUMBA_CACHE_DIR", str(environment.home() / "compiled"))
 
 
 def write_private(path: Path, text: str) -> None:

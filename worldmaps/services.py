@@ -1,5 +1,6 @@
-"""Turn the addresses of a database and of a bucket into values for `settings.py`."""
+"""Turn the addresses of the site, a database and a bucket into values for `settings.py`."""
 
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +12,21 @@ from worldmaps.errors import WorldMapsError
 CONNECT_SECONDS = 5
 # Opening a connection costs more than a poll for a live answer does.
 _KEPT_OPEN = {"CONN_MAX_AGE": 600}
+
+
+def site_url(url: str) -> str:
+    """As a browser writes it in an Origin header."""
+    if not url:
+        return ""
+    found = re.fullmatch(r"(https?)://([a-z\d.-]+|\[[a-f\d:]+\])(:\d{1,5})?/?", url.lower())
+    if not found:
+        raise WorldMapsError(
+            f"WORLDMAPS_URL is {url!r}; it must look like https://maps.example.org or "
+            "http://10.0.0.5:8000, with no path."
+        )
+    scheme, host, port = found.groups("")
+    usual_port = ":443" if scheme == "https" else ":80"
+    return f"{scheme}://{host}{'' if port == usual_port else port}"
 
 
 def database(url: str, home: Path) -> dict[str, Any]:

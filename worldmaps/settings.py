@@ -10,12 +10,25 @@ env = environ.Env()
 
 HOME = environment.home()
 SECRET_KEY_FILE = HOME / "secret-key"
-SECRET_KEY = env.str("WORLDMAPS_SECRET_KEY", default="") or (
-    SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.is_file() else ""
-)
+GIVEN_SECRET_KEY = env.str("WORLDMAPS_SECRET_KEY", default="")
+# With PostgreSQL, tasks/secret_key.py replaces a generated key by the one that all servers share.
+SECRET_KEY = GIVEN_SECRET_KEY or (SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.is_file() else "")
 DEBUG = env.bool("WORLDMAPS_DEBUG", default=False)
-SITE_URL = env.str("WORLDMAPS_URL", default="").rstrip("/")
+
+SITE_URL = services.site_url(env.str("WORLDMAPS_URL", default=""))
+_SITE_HOST = SITE_URL.partition("://")[2]
+_HTTPS = SITE_URL.startswith("https:")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if SITE_URL:
+    ALLOWED_HOSTS.append(re.sub(r":\d+$", "", _SITE_HOST))
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+if _HTTPS:  # which only a proxy in front can speak
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _SITE_HOST
+    SECURE_HSTS_SECONDS = int(environment.number("WORLDMAPS_HSTS_SECONDS", 365 * 24 * 3600))
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+WEB_PROCESSES = int(environment.number("WORLDMAPS_WEB_PROCESSES", 0))  # 0: one a core, up to 4
 
 REDIS_URL = env.str("REDIS_URL", default="")
 WORKER_THREADS = int(environment.number("WORLDMAPS_THREADS", 0))  # 0: every core
@@ -26,9 +39,10 @@ QUEUE_EXAMPLES = env.bool("WORLDMAPS_EXAMPLES", default=True)
 OPEN_SIGN_UP = env.bool("WORLDMAPS_SIGN_UP", default=False)
 QUOTA_STORAGE_MB = int(environment.number("WORLDMAPS_QUOTA_STORAGE_MB", 10_240))
 QUOTA_QUEUED_RUNS = int(environment.number("WORLDMAPS_QUOTA_QUEUED_RUNS", 20))
+SHARED_PAGE_SECONDS = 1  # for which readers with no account share one rendering of a page
 QUESTIONS_A_MINUTE = int(environment.number("WORLDMAPS_QUESTIONS_A_MINUTE", 60))
 # The proxies in front of the server, each of which adds its client to X-Forwarded-For.
-PROXIES = int(environment.number("WORLDMAPS_PROXIES", 0))
+PROXIES = int(environment.number("WORLDMAPS_PROXIES", 1 if _HTTPS else 0))
 vars().update(env.email_url("EMAIL_URL", default="consolemail://"))
 DEFAULT_FROM_EMAIL = env.str("WORLDMAPS_EMAIL_FROM", default="worldmaps@localhost")
 
@@ -47,13 +61,15 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
+    "frontend.views.health.answer_first",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "frontend.static_files.CompressedFiles",
     "django.middleware.gzip.GZipMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "frontend.bearer.middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

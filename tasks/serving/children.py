@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from django.conf import settings
 
@@ -30,13 +31,20 @@ def spawn(command: Sequence[str], pass_fds: Sequence[int] = (), quiet: bool = Fa
     return subprocess.Popen(
         command,
         cwd=settings.HOME,
-        env=_environment(),
+        env=child_environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL if quiet else sys.stderr.fileno(),
         pass_fds=pass_fds,
         start_new_session=True,
         preexec_fn=_die_with_parent,
     )
+
+
+def become(command: Sequence[str]) -> NoReturn:
+    """Replace this process, so that a container's signals go straight to the command."""
+    values = child_environment()
+    os.chdir(settings.HOME)
+    os.execve(command[0], list(command), values)
 
 
 def stop(children: Iterable[Child], patience: float) -> None:
@@ -58,7 +66,7 @@ def _die_with_parent() -> None:
         _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _environment() -> dict[str, str]:
+def child_environment() -> dict[str, str]:
     """Children run elsewhere, so relative paths are made absolute."""
     packages = str(Path(__file__).parents[2])
     values = os.environ | {

@@ -17,6 +17,7 @@ from django.db import DatabaseError
 from tasks.broker import private_redis_file
 from tasks.live import may_be_asked
 from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE, Upload
+from tasks.serving import web_server
 from tasks.serving.children import Child, python, spawn, stop
 from tasks.serving.private_redis import PrivateRedis, connection_problem
 from tasks.sweep import SWEEP_SECONDS, Sweeper, release_worker
@@ -143,14 +144,5 @@ class Supervisor:
             self.broker_description = "the filesystem"
 
     def _start_web_server(self) -> Child:
-        descriptor = self._listener.fileno()
-        command = python(
-            "gunicorn",
-            ":".join(settings.WSGI_APPLICATION.rsplit(".", 1)),
-            f"--bind=fd://{descriptor}",
-            "--threads=8",
-            "--graceful-timeout=1",
-            "--log-level=warning",
-            "--no-control-socket",
-        )
-        return spawn(command, pass_fds=[descriptor])
+        command = web_server.command(self._listener, patience=1)
+        return spawn(command, pass_fds=[self._listener.fileno()])

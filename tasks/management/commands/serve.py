@@ -1,16 +1,13 @@
-import os
-import socket
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import call_command
 from filelock import FileLock, Timeout
 
 from tasks import accounts
-from tasks.examples import add_examples
 from tasks.management import base
+from tasks.serving import preparing, web_server
 from tasks.serving.supervisor import Supervisor
 from worldmaps.errors import WorldMapsError
 
@@ -33,14 +30,17 @@ class Command(base.Command):
                 f"World Maps is already running from {settings.HOME}. Stop it, or run "
                 "'manage.py signin' for a new link to it."
             ) from error
-        with lock, _listen(port) as listener, Supervisor(listener) as supervisor:
+        advice = "Choose another with 'make run PORT=N' or 'serve --port N'."
+        with (
+            lock,
+            web_server.listen("127.0.0.1", port, advice) as listener,
+            Supervisor(listener) as supervisor,
+        ):
             port = listener.getsockname()[1]
             accounts.port_file().write_text(str(port))
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            preparing.check_and_migrate()
             supervisor.start()
-            owner = accounts.owner()
-            if settings.QUEUE_EXAMPLES:
-                add_examples(owner)
+            owner = preparing.add_owner_and_examples()
             while not stop.is_set() and not supervisor.web_server_answers():
                 supervisor.tend()
             self.stdout.write(
@@ -53,15 +53,3 @@ class Command(base.Command):
             while not stop.is_set():
                 supervisor.tend()
         self.stderr.write("Stopped. Unfinished stages resume at the next start.")
-
-
-def _listen(port: int) -> socket.socket:
-    if not 0 <= port <= 65535:
-        raise WorldMapsError(f"The port is {port}; it must be from 0 to 65535.")
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise WorldMapsError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another with 'make run PORT=N' or 'serve --port N'."
-        ) from error

@@ -1,0 +1,91 @@
+"""The file: a zip of `tables/*.jsonl` and `files/*`, closed by a manifest of their hashes."""
+
+import hashlib
+import zlib
+from datetime import datetime
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from pydantic import BaseModel, ValidationError
+
+from worldmaps.errors import WorldMapsError
+from worldmaps.progress import Progress
+
+FORMAT = 1  # raise it only with a reader for every earlier one
+MANIFEST, TABLES, FILES = "manifest.json", "tables/", "files/"
+CHUNK_BYTES = 2**20
+_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
+
+
+class Heading(BaseModel):
+    """What every format, however late, must keep."""
+
+    format: int
+    version: str
+
+
+class Manifest(Heading):
+    made_at: datetime
+    migrations: list[tuple[str, str]]
+    tables: dict[str, str]  # each one's SHA-256, by its model's label
+    files: dict[str, str]  # and by its name in the storage
+
+
+def table_member(label: str) -> str:
+    return f"{TABLES}{label}.jsonl"
+
+
+def add(archive: ZipFile, member: str, source: IO[bytes]) -> str:
+    """Returns the content's hash."""
+    entry, digest = ZipInfo(member), hashlib.sha256()
+    entry.compress_type = ZIP_STORED if member.startswith(FILES) else ZIP_DEFLATED
+    with archive.open(entry, "w", force_zip64=True) as target:
+        while chunk := source.read(CHUNK_BYTES):
+            digest.update(chunk)
+            target.write(chunk)
+    return digest.hexdigest()
+
+
+def hash_of(source: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while chunk := source.read(CHUNK_BYTES):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def open_checked(file: IO[bytes], progress: Progress) -> tuple[ZipFile, Manifest]:
+    """Reads every byte, so that damage is found before anything is changed."""
+    member = "its index"
+    try:
+        archive = ZipFile(file)
+        member = MANIFEST
+        manifest = _manifest(archive.read(MANIFEST))
+        hashes = {table_member(label): digest for label, digest in manifest.tables.items()}
+        hashes |= {FILES + name: digest for name, digest in manifest.files.items()}
+        for number, (member, digest) in enumerate(hashes.items()):
+            progress(number / len(hashes), "Checking the backup")
+            with archive.open(member) as content:
+                if hash_of(content) != digest:
+                    raise BadZipFile
+    except (KeyError, ValidationError, *_DAMAGE) as error:
+        state = "missing" if isinstance(error, KeyError) else "unreadable or altered"
+        raise WorldMapsError(
+            f"This is not a whole World Maps backup: {member} is {state}."
+        ) from error
+    for name in manifest.files:
+        if "\\" in name or {"", ".", ".."} & set(name.split("/")):
+            raise WorldMapsError(f"The backup names a file outside the storage: {name!r}.")
+    return archive, manifest
+
+
+def later_release(heading: Heading) -> WorldMapsError:
+    return WorldMapsError(
+        f"The backup was made by a later World Maps ({heading.version}). Upgrade this one first."
+    )
+
+
+def _manifest(text: bytes) -> Manifest:
+    heading = Heading.model_validate_json(text)
+    if heading.format > FORMAT:
+        raise later_release(heading)
+    return Manifest.model_validate_json(text)
