@@ -1,0 +1,112 @@
+"""Repeating runs for their owners. A re-run is a new run; the old one is only read."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from tasks import lineage, transitions
+from tasks.catalog import existing
+from tasks.models import Run, Status
+from tasks.runs import create_run
+from worldmaps.analyses.plan import Overrides
+from worldmaps.errors import WorldMapsError
+
+MOST_AT_ONCE = 500  # they are made while the browser waits
+
+# What a stage's row says of its place in the new run; all else describes the finished work.
+_PLACE = ("id", "run", "position", "reused")
+
+Repeat = Callable[[Run, User], Run]
+
+
+@dataclass
+class Outcome:
+    started: list[Run] = field(default_factory=list)
+    refused: list[tuple[Run, str]] = field(default_factory=list)
+
+
+def repeat_each(runs: Iterable[Run], asker: User, repeat: Repeat) -> Outcome:
+    """One that cannot be repeated does not stop the rest. Stops once MOST_AT_ONCE have started."""
+    outcome = Outcome()
+    for run in runs:
+        if len(outcome.started) == MOST_AT_ONCE:
+            break
+        try:
+            outcome.started.append(repeat(run, asker))
+        except WorldMapsError as error:
+            outcome.refused.append((run, str(error)))
+    return outcome
+
+
+@transaction.atomic
+def as_it_was(run: Run, asker: User) -> Run:
+    return _started(_create(run, asker, "to repeat it as it was"))
+
+
+@transaction.atomic
+def with_settings(run: Run, asker: User, changes: Overrides, seed: int | None = None) -> Run:
+    """Changes to analyses that this run lacks are ignored."""
+    settings = {name: old | dict(changes.get(name, {})) for name, old in run.settings.items()}
+    if settings == run.settings and seed in (None, run.seed):
+        raise WorldMapsError("None of the new settings changes it.")
+    return _started(_create(run, asker, "to try other settings", settings, seed))
+
+
+@transaction.atomic
+def failed_stages(run: Run, asker: User) -> Run:
+    """Finished stages are copied, and share the old ones' stored results."""
+    if run.active:
+        raise WorldMapsError("It is still going. Wait for it, or cancel it first.")
+    if run.status == Status.DONE:
+        raise WorldMapsError("None of its stages failed or was cancelled.")
+    new = _create(run, asker, "to finish the stages that failed or were cancelled")
+    finished, reused = run.finished_stages(), set()
+    for stage in new.stages.all():
+        old = finished.get(stage.name)
+        # A later release may plan the same request otherwise, and then the stage runs afresh.
+        if old and old.settings == stage.settings and reused.issuperset(stage.inputs):
+            for column in stage._meta.concrete_fields:
+                if column.name not in _PLACE:
+                    setattr(stage, column.attname, getattr(old, column.attname))
+            stage.reused = True
+            stage.save()
+            reused.add(stage.name)
+    return _started(new)
+
+
+@transaction.atomic
+def with_current_versions(run: Run, asker: User) -> Run:
+    names = [stage.name for stage in run.stages.all() if lineage.is_outdated(stage)]
+    if not names:
+        raise WorldMapsError("It was made by the current version of every analysis.")
+    return _started(_create(run, asker, f"to use the newer version of {', '.join(names)}"))
+
+
+def _create(
+    run: Run, asker: User, reason: str, settings: Overrides | None = None, seed: int | None = None
+) -> Run:
+    """Not `start_run`: the owner did not ask for this, so their quota does not apply."""
+    for role, kept in run.given.items():
+        existing(getattr(run, f"{role}_upload"), kept)
+    return create_run(
+        run.owner,
+        run.source,
+        run.world,
+        only=run.settings,
+        settings=settings or run.settings,
+        seed=run.seed if seed is None else seed,
+        title=run.title,
+        given=run.given,
+        public=run.public,
+        example=run.example,
+        rerun_of=run,
+        requested_by=asker,
+        rerun_reason=reason,
+    )
+
+
+def _started(run: Run) -> Run:
+    transitions.advance(run)
+    return run
