@@ -48,7 +48,7 @@ class RunForm(forms.Form):
             self.initial = {"source": source, "world": self._sources[source].worlds[0]}
         for name, analysis in ANALYSES.items():
             for key, schema in analysis.settings.model_json_schema()["properties"].items():
-                self.fields[f"{name}-{key}"] = _field(schema)
+                self.fields[f"{name}-{key}"] = setting_field(schema)
 
     def source_groups(self) -> list[tuple[str, list[Any]]]:
         entries = self._sources.values()
@@ -114,7 +114,7 @@ class RunForm(forms.Form):
         return plain | {"only": data["analyses"], "settings": settings}
 
 
-def _field(schema: dict[str, Any]) -> forms.Field:
+def setting_field(schema: dict[str, Any]) -> forms.Field:
     common = {
         "label": schema["title"],
         "help_text": schema["description"],
