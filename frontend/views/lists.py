@@ -3,12 +3,14 @@ from typing import Any, cast
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from frontend.run_view import RunView
+from tasks.examples import EXAMPLES
+from tasks.lineage import replaced_in_public
 from tasks.models import UNFINISHED, Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES
 
@@ -20,12 +22,13 @@ def gallery(request: HttpRequest) -> HttpResponse:
     stages = Stage.objects.filter(run=OuterRef("pk"))
     worth_showing = Q(status=Status.DONE, name__in=ANALYSES) | Q(status__in=UNFINISHED)
     public = Run.objects.filter(public=True).alias(shown=Exists(stages.filter(worth_showing)))
+    public = public.exclude(replaced_in_public())
     # People's runs come first, newest first; then the examples, in their own order.
-    example_order = Case(When(~Q(example=""), then=F("created_at")))
+    example_order = Case(*(When(example=name, then=n) for n, name in enumerate(EXAMPLES)))
     runs = public.filter(shown=True).order_by(example_order.asc(nulls_first=True), "-created_at")
     failed = public.filter(shown=False, stages__status=Status.FAILED).exclude(example="")
     context = page_of_runs(request, runs) | {
-        "failed_examples": failed.distinct().order_by("created_at")
+        "failed_examples": failed.filter(rerun_of=None).distinct().order_by("created_at")
     }
     return render(request, "frontend/gallery.html", context)
 
