@@ -1,0 +1,199 @@
+"""Runs: finding them, repeating them and cancelling them."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html, format_html_join
+
+from frontend.admin import filters
+from frontend.admin.records import RecordAdmin, back, lines, link_to, status_badge
+from frontend.admin.rerun_forms import OutdatedForm, SettingsForm
+from frontend.admin.stages import StageInline
+from tasks import lineage, reruns, transitions
+from tasks.models import UNFINISHED, Run
+
+REFUSALS_LISTED = 20
+
+
+class RunAdmin(RecordAdmin):
+    list_display = (
+        "title",
+        "state",
+        "owner",
+        "source_name",
+        "world_name",
+        "visibility",
+        "remarks",
+        "created",
+    )
+    list_filter = (
+        filters.RunStatusFilter,
+        filters.OutdatedRunFilter,
+        "public",
+        ("owner", admin.RelatedOnlyFieldListFilter),
+        filters.WorldFilter,
+        filters.SourceFilter,
+        "created_at",
+    )
+    search_fields = ("title", "id", "owner__username", "source", "world", "source_upload__name")
+    search_help_text = "By title, id, owner, source or world."
+    actions = ("rerun", "rerun_with_settings", "rerun_failed", "cancel")
+    editable = ("title", "public")
+    fields = (
+        "title",
+        "public",
+        "state",
+        "owner",
+        "source_name",
+        "world_name",
+        "seed",
+        "chosen_settings",
+        "created",
+        "repeats",
+        "repeated_by",
+        "id",
+    )
+    inlines = (StageInline,)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        return Run.objects.select_related("owner").prefetch_related("stages")
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.outdated_view)
+        return [path("outdated/", view, name="tasks_run_outdated"), *super().get_urls()]
+
+    @admin.display(description="Status")
+    def state(self, run: Run) -> str:
+        return status_badge(run.status)
+
+    @admin.display(description="Source", ordering="source")
+    def source_name(self, run: Run) -> str:
+        return str(run.given.get("source", {}).get("title", run.source))
+
+    @admin.display(description="World", ordering="world")
+    def world_name(self, run: Run) -> str:
+        return str(run.given.get("world", {}).get("title", run.world))
+
+    @admin.display(ordering="public")
+    def visibility(self, run: Run) -> str:
+        return "Public" if run.public else "Private"
+
+    @admin.display(ordering="created_at")
+    def created(self, run: Run) -> str:
+        return f"{run.created_at:%Y-%m-%d %H:%M}"
+
+    def remarks(self, run: Run) -> str:
+        outdated = any(map(lineage.is_outdated, run.stages.all()))
+        facts = {"example": run.example, "re-run": run.rerun_of_id, "outdated": outdated}
+        return ", ".join(word for word, holds in facts.items() if holds).capitalize()
+
+    @admin.display(description="Settings")
+    def chosen_settings(self, run: Run) -> str:
+        return lines(
+            {f"{name}.{key}": v for name, each in run.settings.items() for key, v in each.items()}
+        )
+
+    @admin.display(description="Re-run of")
+    def repeats(self, run: Run) -> str | None:
+        if not (run.rerun_of or run.requested_by):
+            return None
+        earlier = link_to(run.rerun_of) if run.rerun_of else "A deleted run"
+        asker = run.requested_by or "someone"
+        return format_html("{}, asked for by {} {}", earlier, asker, run.rerun_reason)
+
+    @admin.display(description="Re-runs")
+    def repeated_by(self, run: Run) -> str | None:
+        rows = ((link_to(new, self.created(new)), new.rerun_reason) for new in run.reruns.all())
+        return format_html_join("", "<div>{} {}</div>", rows) or None
+
+    @admin.action(description="Re-run as they were")
+    def rerun(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:
+        if self._too_many(request, runs):
+            return None
+        return self._repeat(request, runs, reruns.as_it_was)
+
+    @admin.action(description="Re-run with other settings…")
+    def rerun_with_settings(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:
+        if self._too_many(request, runs):
+            return None
+        form = SettingsForm(list(runs), request.POST if "confirmed" in request.POST else None)
+        if form.is_valid():
+            return self._repeat(request, runs, partial(reruns.with_settings, **form.request()))
+        context = {"title": "Re-run with other settings", "form": form, "runs": runs}
+        return self._page(request, "rerun_settings.html", context)
+
+    @admin.action(description="Re-run only the failed stages")
+    def rerun_failed(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:
+        if self._too_many(request, runs):
+            return None
+        return self._repeat(request, runs, reruns.failed_stages)
+
+    @admin.action(description="Cancel")
+    def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:
+        active = list(runs.filter(lineage.has_stage(Q(status__in=UNFINISHED))))
+        for run in active:
+            transitions.cancel(run)
+            self.log_change(request, run, "Cancelled.")
+        if active:
+            messages.success(request, f"Cancelled {len(active):,} run{pluralize(len(active))}.")
+        else:
+            messages.warning(request, "Nothing was cancelled: no chosen run is still going.")
+        return back(request)
+
+    def outdated_view(self, request: HttpRequest) -> HttpResponse:
+        form = OutdatedForm(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            due = lineage.due_for_rerun(form.cleaned_data["analyses"])
+            runs = due.select_related("owner").prefetch_related("stages")
+            self._repeat(request, runs, reruns.with_current_versions)
+            if left := due.count():
+                messages.warning(request, f"{left:,} outdated run{pluralize(left)} not repeated.")
+            return redirect("admin:tasks_run_changelist")
+        due = lineage.due_for_rerun()
+        outdated = Run.objects.filter(lineage.has_stage(lineage.outdated_stage()))
+        context = {
+            "title": "Re-run outdated runs",
+            "form": form,
+            "due": (count := due.count()),
+            "superseded": outdated.count() - count,
+            "most": reruns.MOST_AT_ONCE,
+        }
+        return self._page(request, "rerun_outdated.html", context)
+
+    def _too_many(self, request: HttpRequest, runs: QuerySet[Run]) -> bool:
+        count, most = runs.count(), reruns.MOST_AT_ONCE
+        if count > most:
+            messages.error(request, f"{count:,} runs are chosen; re-run at most {most:,} at once.")
+        return count > most
+
+    def _repeat(
+        self, request: HttpRequest, runs: Iterable[Run], repeat: reruns.Repeat
+    ) -> HttpResponse | None:
+        def repeat_and_log(old: Run, asker: User) -> Run:
+            new = repeat(old, asker)
+            self.log_addition(request, new, f"Re-run of {old.pk}, {new.rerun_reason}.")
+            return new
+
+        outcome = reruns.repeat_each(runs, cast(User, request.user), repeat_and_log)
+        if count := len(outcome.started):
+            messages.success(request, f"Started {count:,} re-run{pluralize(count)}.")
+        for run, why in outcome.refused[:REFUSALS_LISTED]:
+            messages.error(request, format_html("{} was not re-run. {}", link_to(run), why))
+        if (more := len(outcome.refused) - REFUSALS_LISTED) > 0:
+            messages.error(request, f"{more:,} more could not be re-run.")
+        if count == 1 and not outcome.refused:
+            return redirect(reverse("admin:tasks_run_change", args=[outcome.started[0].pk]))
+        return back(request)
+
+    def _page(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+        context = self.admin_site.each_context(request) | {"opts": self.opts} | context
+        return TemplateResponse(request, f"admin/tasks/run/{template}", context)

@@ -1,0 +1,106 @@
+"""Stages: read-only, since every change of one goes through `tasks.transitions`."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize, truncatechars
+
+from frontend.admin import filters
+from frontend.admin.records import RecordAdmin, back, lines, link_to, status_badge
+from tasks import lineage, transitions
+from tasks.models import UNFINISHED, Stage
+from worldmaps.analyses.plan import STAGES
+from worldmaps.exports.text_report import value_of
+from worldmaps.progress import spoken
+
+
+class StageColumns:
+    @admin.display(description="Status", ordering="status")
+    def state(self, stage: Stage) -> str:
+        return status_badge(stage.status)
+
+    @admin.display(ordering="analysis_version")
+    def version(self, stage: Stage) -> str | int | None:
+        if lineage.is_outdated(stage):
+            return f"{stage.analysis_version}, now {STAGES[stage.name].version}"
+        return stage.analysis_version
+
+    def took(self, stage: Stage) -> str | None:
+        if stage.reused:
+            return "Reused"
+        return None if stage.seconds_taken is None else spoken(stage.seconds_taken)
+
+    def problem(self, stage: Stage) -> str:
+        return truncatechars(stage.error, 120)
+
+
+class StageInline(StageColumns, admin.TabularInline):  # type: ignore[type-arg]
+    model = Stage
+    fields = readonly_fields = ("stage", "state", "queue", "device", "version", "took", "problem")
+    can_delete = False
+
+    def stage(self, stage: Stage) -> str:
+        return link_to(stage, stage.name)
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class StageAdmin(StageColumns, RecordAdmin):
+    list_display = ("name", "of_run", "state", "queue", "device", "version", "took", "problem")
+    list_filter = ("status", "name", "queue", filters.OutdatedStageFilter, "reused", "device")
+    list_select_related = ("run",)
+    ordering = ("-pk",)
+    search_fields = ("name", "run__title", "run__id", "run__owner__username", "worker", "error")
+    search_help_text = "By name, worker or error, or by the run's title, id or owner."
+    actions = ("cancel",)
+    fields = (
+        "of_run",
+        "state",
+        "error",
+        "chosen_settings",
+        "metrics",
+        "queue",
+        "worker",
+        "device",
+        "attempt",
+        "lost_attempts",
+        "started_at",
+        "heartbeat_at",
+        "finished_at",
+        "took",
+        "version",
+        "code_version",
+        "source_hash",
+        "world_hash",
+    )
+
+    @admin.display(description="Run", ordering="run__title")
+    def of_run(self, stage: Stage) -> str:
+        return link_to(stage.run)
+
+    @admin.display(description="Settings")
+    def chosen_settings(self, stage: Stage) -> str | None:
+        return lines(stage.settings) or None
+
+    def metrics(self, stage: Stage) -> str | None:
+        metrics = stage.summary.get("metrics", {})
+        return lines({key: value_of(metric, key) for key, metric in metrics.items()}) or None
+
+    @admin.action(description="Cancel")
+    def cancel(self, request: HttpRequest, stages: QuerySet[Stage]) -> HttpResponse | None:
+        # Last first, or a chosen stage would be skipped for its input and not cancelled.
+        active = list(stages.filter(status__in=UNFINISHED).order_by("-position"))
+        for stage in active:
+            transitions.cancel(stage.run, stage.name)
+            self.log_change(request, stage.run, f"Cancelled the stage {stage.name}.")
+        if active:
+            messages.success(request, f"Cancelled {len(active):,} stage{pluralize(len(active))}.")
+        else:
+            messages.warning(request, "Nothing was cancelled: no chosen stage is still going.")
+        return back(request)

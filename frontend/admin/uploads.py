@@ -1,0 +1,73 @@
+"""Uploaded models, sequences and maps. Their files are never linked or shown."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.template.defaultfilters import filesizeformat
+from django.urls import reverse
+from django.utils.html import format_html
+
+from frontend.admin import filters
+from frontend.admin.records import RecordAdmin, status_badge
+from tasks.models import Upload
+from tasks.uploads import lifecycle
+
+
+class UploadAdmin(RecordAdmin):
+    list_display = ("name", "kind", "state", "owner", "world", "size", "created_at")
+    list_filter = (
+        "kind",
+        "status",
+        ("owner", admin.RelatedOnlyFieldListFilter),
+        filters.WorldFilter,
+        "created_at",
+    )
+    list_select_related = ("owner", "content")
+    search_fields = ("name", "id", "owner__username", "world", "content__sha256")
+    search_help_text = "By name, id, owner, world or hash."
+    editable = ("name",)
+    fields = (
+        "name",
+        "kind",
+        "state",
+        "error",
+        "owner",
+        "world",
+        "size",
+        "sha256",
+        "created_at",
+        "links",
+    )
+
+    @admin.display(description="Status", ordering="status")
+    def state(self, upload: Upload) -> str:
+        return status_badge(upload.status)
+
+    @admin.display(ordering="content__size")
+    def size(self, upload: Upload) -> str | None:
+        return filesizeformat(upload.content.size) if upload.content else None
+
+    @admin.display(description="SHA-256")
+    def sha256(self, upload: Upload) -> str | None:
+        return upload.content_id
+
+    @admin.display(description="See also")
+    def links(self, upload: Upload) -> str:
+        return format_html(
+            '<a href="{}">How it was read</a> · <a href="{}?q={}">Its runs</a>',
+            reverse("upload", args=[upload.pk]),
+            reverse("admin:tasks_run_changelist"),
+            upload.key,
+        )
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    def delete_model(self, request: HttpRequest, obj: Upload) -> None:
+        lifecycle.delete(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Upload]) -> None:
+        for upload in queryset:
+            lifecycle.delete(upload)

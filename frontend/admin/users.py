@@ -1,0 +1,59 @@
+"""Accounts and their quotas. An account is deactivated and never deleted: runs name it."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+
+from tasks.models import Quota
+
+_HELP = {
+    "email": "Where a password reset is sent. Without one, only a superuser can set a password.",
+    "is_active": "Untick this to lock the account. Its runs and uploads stay.",
+    "is_superuser": "Opens this admin, and shows everyone's private runs and uploads.",
+}
+
+
+class QuotaInline(admin.StackedInline):  # type: ignore[type-arg]
+    model = Quota
+    can_delete = False
+    verbose_name = verbose_name_plural = "quota"
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        usual = {"storage_mb": settings.QUOTA_STORAGE_MB, "queued_runs": settings.QUOTA_QUEUED_RUNS}
+        if db_field.name in usual:
+            kwargs["help_text"] = f"Left empty, it is the server's: {usual[db_field.name]:,}."
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+
+class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
+    list_display = ("username", "email", "is_active", "is_superuser", "last_login")
+    list_filter = ("is_active", "is_superuser")
+    show_facets = admin.ShowFacets.NEVER
+    fieldsets = (
+        (None, {"fields": ("username", "email", "password", "first_name", "last_name")}),
+        ("Access", {"fields": ("is_active", "is_superuser", "last_login", "date_joined")}),
+    )
+    add_fieldsets = (
+        (None, {"fields": ("username", "email", "usable_password", "password1", "password2")}),
+    )
+    inlines = (QuotaInline,)
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return False
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        """Nobody can lock themselves out, so a superuser always remains."""
+        own = ["is_active", "is_superuser"] if obj == request.user else []
+        return ["last_login", "date_joined", *own]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name in _HELP:
+            kwargs["help_text"] = _HELP[db_field.name]
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Users"})
