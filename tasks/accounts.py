@@ -35,4 +35,4 @@ def port_file() -> Path:
 
 def sign_in_link(user: User, port: int) -> str:
     path = reverse("sign-in-link", args=(user.pk, SignInTokens().make_token(user)))
-    return f"http://127.0.0.1:{port}{path}"
+    return f"{settings.SITE_URL or f'http://127.0.0.1:{port}'}{path}"

@@ -72,6 +72,10 @@ def erase_progress() -> None:
 
 
 def require_database() -> None:
+    from tasks.health import database_problem  # slow, and `analyze` has no use for it
+
+    if problem := database_problem():
+        raise WorldMapsError(problem)
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         raise WorldMapsError("The database is not ready. Run 'serve' or 'migrate' first.")

@@ -23,7 +23,7 @@ from worldmaps.progress import Progress, silent
 
 POLL_SECONDS = 0.02
 BASE_BYTES = 2048 * limits.MB  # Python, torch and working room
-_WITHHELD = ("_KEY", "_TOKEN", "PASSWORD", "REDIS_URL")
+_WITHHELD = ("_KEY", "_KEY_ID", "_TOKEN", "PASSWORD", "DATABASE_URL", "EMAIL_URL", "REDIS_URL")
 
 
 def allowance(paths: Iterable[Path], times: int) -> int:
