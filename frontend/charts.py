@@ -2,22 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from worldmaps.exports.figures.drawings import Line, LineChart
 from worldmaps.exports.text_report import interval_of, value_of
-from worldmaps.metrics import Metric
 
 LEFT, RIGHT, TOP, BOTTOM = 46, 322, 10, 196
 LABEL_GAP = 13
 MOST_DOTS = 16
-
-
-@dataclass(frozen=True)
-class Line:
-    label: str
-    style: str  # a class in charts.css
-    points: Sequence[Metric]  # at x = 1, 2, ...
 
 
 def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
@@ -41,7 +33,9 @@ def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
     ends = _spread([y(points[max(points)]["value"]) for _, points in drawn])
     every = 1 if width <= 12 else 5 if width <= 30 else 10 if width <= 70 else 20
     ticks = [1 - step * n for n in range(round((1 - floor) / step) + 1)]
+    places = [n for n in range(1, width + 1) if n == 1 or n % every == 0]
     return {
+        "drawing": LineChart(title, axis, lines, places, ticks),  # for the exported figure
         "title": title,
         "axis": axis,
         "band": " ".join(path(measured[0], "high") + path(measured[0], "low")[::-1]),
@@ -63,7 +57,7 @@ def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
             for place, p in measured[0].items()
         ],
         "radius": 3 if width <= MOST_DOTS else 1.5,
-        "x_ticks": [(x(n), n) for n in range(1, width + 1) if n == 1 or n % every == 0],
+        "x_ticks": [(x(n), n) for n in places],
         "y_ticks": [(y(tick), f"{round(100 * tick, 2):g}%") for tick in ticks],
     }
 

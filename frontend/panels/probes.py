@@ -2,10 +2,11 @@ from typing import Any
 
 import numpy as np
 
-from frontend.charts import Line, line_chart
+from frontend.charts import line_chart
 from frontend.panels.table import metric_table
 from tasks import artifacts
 from tasks.models import Stage
+from worldmaps.exports.figures.drawings import Line
 from worldmaps.exports.text_report import percent
 
 ROWS = {
@@ -21,6 +22,7 @@ CONTROLS = {
 }
 READINGS = {"mine_yours": "mine or yours", "black_white": "black or white"}
 KINDS = {"linear": "Linear", "nonlinear": "One hidden layer"}
+MESH_SIDE = 300
 
 
 def context(stage: Stage) -> dict[str, Any]:
@@ -88,10 +90,11 @@ def _mesh(directions: dict[str, Any]) -> dict[str, Any]:
     """Each square at its direction's place, joined to the squares beside it on the board."""
     places = np.array(directions["places"])
     places -= (places.max(axis=0) + places.min(axis=0)) / 2
-    places = (150 + 136 * places / max(np.abs(places).max(), 1e-9)).round(1).tolist()
+    places = (MESH_SIDE / 2 + 136 * places / max(np.abs(places).max(), 1e-9)).round(1).tolist()
     pairs = [(a, b) for a in range(64) for b in (a + 1, a + 8) if b < 64 and (b == a + 8 or b % 8)]
     return {
         "explained": percent(directions["explained"]),
+        "pairs": pairs,
         "links": "".join(
             f"M{places[a][0]} {places[a][1]} {places[b][0]} {places[b][1]}" for a, b in pairs
         ),

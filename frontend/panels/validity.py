@@ -1,11 +1,12 @@
 from typing import Any
 
-from frontend.charts import Line, line_chart
+from frontend.charts import line_chart
 from frontend.panels import illegal_moves
 from frontend.panels.table import metric_table
 from frontend.sentences import nouns_of
 from tasks import artifacts
 from tasks.models import Stage
+from worldmaps.exports.figures.drawings import Line
 from worldmaps.metrics import share
 
 CONTROLS = {"oracle": "Oracle", "untrained": "Untrained twin"}

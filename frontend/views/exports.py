@@ -1,3 +1,138 @@
-from django.urls import URLPattern, URLResolver
+"""What a reader can take away: metrics, figures and a preview image. See docs/exports.md."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+import hashlib
+import json
+from collections.abc import Callable
+from functools import partial
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import path
+from django.utils.cache import get_conditional_response
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_safe
+
+from frontend.access import visible_run
+from frontend.figures import Figure, figures_of
+from frontend.figures.studio import BusyError, Studio
+from frontend.figures.viewpoint import Viewpoint
+from frontend.run_view import RunView
+from frontend.views.stored import site_version
+from tasks.artifacts import DamagedArtifactError
+from tasks.models import Run, Status
+from tasks.reports import public_name, report_of
+from worldmaps.exports.figures.drawings import CONTENT_TYPES, Words
+from worldmaps.exports.metrics_csv import metrics_csv
+
+PLAIN = "text/plain; charset=utf-8"
+RETRY_SECONDS = 3
+NO_SENTENCE: dict[str, str] = {
+    Status.FAILED: "This run failed.",
+    Status.CANCELLED: "This run was cancelled.",
+}
+WORKING = "Working out the world that it lives in…"
+DOUBTS = "These results rest on a doubtful reading of the upload"
+
+studio = Studio()
+
+
+@require_safe
+def metrics_as_json(request: HttpRequest, run_id: str) -> HttpResponse:
+    run = visible_run(request, run_id)
+    response = _answer(
+        request, _tag(run, "json"), "application/json", lambda: json.dumps(report_of(run)).encode()
+    )
+    return _as_download(response, run, "metrics.json")
+
+
+@require_safe
+def metrics_as_csv(request: HttpRequest, run_id: str) -> HttpResponse:
+    run = visible_run(request, run_id)
+    response = _answer(
+        request,
+        _tag(run, "csv"),
+        "text/csv; charset=utf-8",
+        lambda: metrics_csv(report_of(run), run.title),
+    )
+    return _as_download(response, run, "metrics.csv")
+
+
+@require_safe
+def figure(request: HttpRequest, run_id: str, name: str, file_format: str) -> HttpResponse:
+    view = RunView(visible_run(request, run_id))
+    chosen = figures_of(view).get(name)
+    if chosen is None or file_format not in CONTENT_TYPES:
+        raise Http404
+    asked = Viewpoint.of(request.GET, chosen.parameters)
+
+    def draw() -> bytes:
+        from worldmaps.exports.figures.rendering import figure_bytes  # loads matplotlib
+
+        return figure_bytes(chosen.picture(view, asked), _words(view, chosen.title), file_format)
+
+    tag = _tag(view.run, name, file_format, asked)
+    response = _answer(request, tag, CONTENT_TYPES[file_format], partial(studio.get, tag, draw))
+    return _as_download(response, view.run, f"{name}.{file_format}")
+
+
+@require_safe
+def preview(request: HttpRequest, run_id: str) -> HttpResponse:
+    view = RunView(visible_run(request, run_id))
+    lead = _lead_figure(view)
+    asked = Viewpoint.of(request.GET, lead.parameters if lead else ())
+    headline = view.sentence or NO_SENTENCE.get(view.run.status, WORKING)
+
+    def draw() -> bytes:
+        from worldmaps.exports.figures.rendering import card_bytes  # loads matplotlib
+
+        return card_bytes(lead.picture(view, asked) if lead else None, _words(view, headline))
+
+    tag = _tag(view.run, "preview", headline, asked)
+    return _answer(request, tag, CONTENT_TYPES["png"], partial(studio.get, tag, draw))
+
+
+def _lead_figure(view: RunView) -> Figure | None:
+    return next((each for each in figures_of(view).values() if each.may_lead), None)
+
+
+def _words(view: RunView, title: str) -> Words:
+    run = view.run
+    world = view.world.title if view.world else public_name(run, "world")
+    doubted = bool(run.given.get("source", {}).get("doubts"))
+    credits = [view.source.credit if view.source else "", DOUBTS * doubted]
+    return Words(title, f"{run.title} · {world}", credits)
+
+
+def _tag(run: Run, *more: object) -> str:
+    results = [stage.artifact_id for stage in run.finished_stages().values()]
+    inputs = repr([site_version(), run.pk, run.title, results, *more])
+    return f'"{hashlib.sha256(inputs.encode()).hexdigest()[:32]}"'
+
+
+def _answer(
+    request: HttpRequest, tag: str, content_type: str, make: Callable[[], bytes]
+) -> HttpResponse:
+    try:
+        response = get_conditional_response(request, etag=tag) or HttpResponse(make(), content_type)
+    except DamagedArtifactError as error:
+        return HttpResponse(str(error), PLAIN, status=500)
+    except BusyError as error:
+        return HttpResponse(str(error), PLAIN, status=503, headers={"Retry-After": RETRY_SECONDS})
+    response["ETag"] = tag
+    response["Cache-Control"] = "private, no-cache"  # access is checked every time
+    return response
+
+
+def _as_download(response: HttpResponse, run: Run, name: str) -> HttpResponse:
+    if response.status_code == 200:
+        name = f"{slugify(run.title)[:60].strip('-') or 'run'}-{name}"
+        response["Content-Disposition"] = str(content_disposition_header(True, name))
+    return response
+
+
+urlpatterns = [
+    path("metrics.json", metrics_as_json, name="metrics-json"),
+    path("metrics.csv", metrics_as_csv, name="metrics-csv"),
+    path("figures/<slug:name>.<slug:file_format>", figure, name="figure"),
+    path("preview.png", preview, name="preview"),
+]

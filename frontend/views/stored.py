@@ -34,7 +34,7 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
             stages = run.finished_stages()
             if not stages.keys() >= set(needs):
                 raise Http404
-            inputs = [_version(), *(str(stages[name].artifact_id) for name in needs)]
+            inputs = [site_version(), *(str(stages[name].artifact_id) for name in needs)]
             tag = f'"{hashlib.sha256(" ".join(inputs).encode()).hexdigest()[:32]}"'
             response = get_conditional_response(request, etag=tag)
             if response is None:
@@ -61,5 +61,5 @@ def compact_json(**values: Any) -> bytes:
 
 
 @cache
-def _version() -> str:
+def site_version() -> str:
     return code_version() + source_hash(Path(__file__).parents[1])

@@ -1,0 +1,65 @@
+"""The figures that a run can be taken away as. To add one, write a function and list it here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from frontend.figures import boards, charts, maps
+from frontend.figures.viewpoint import Viewpoint
+from frontend.run_view import RunView
+from worldmaps.exports.figures.drawings import Picture
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    stage: str  # the one that it draws
+    picture: Callable[[RunView, Viewpoint], Picture]
+    parameters: tuple[str, ...] = ()  # those of the page's address that it follows
+    # Judged from the stage's row alone, since the page lists the figures at every request.
+    applies: Callable[[RunView], bool] = lambda _view: True
+
+    @property
+    def may_lead(self) -> bool:
+        """Whether it is a side-by-side picture, fit for a preview."""
+        return bool(self.parameters)
+
+
+# In the page's order.
+FIGURES = (
+    Figure("maps", "The true and the inferred map", "reconstruction", maps.both, maps.PARAMETERS),
+    Figure("boards", "The true board and the model's", "probes", boards.both, boards.PARAMETERS),
+    Figure("probes-by-layer", "Squares read rightly, by layer", "probes", charts.by_layer),
+    Figure("probes-by-square", "The probe's errors, by square", "probes", charts.by_square),
+    Figure("probe-directions", "The probe's directions", "probes", charts.directions),
+    Figure("probes-by-move", "Squares read rightly, by move", "probes", charts.by_move),
+    Figure("probes-by-part", "Squares read rightly, by part of the game", "probes", charts.by_part),
+    Figure("interventions", "Errors after an edit to its board", "interventions", charts.edits),
+    Figure("outcomes", "How its sequences turn out", "validity", charts.outcomes),
+    Figure(
+        "illegal-move",
+        "The board at the first illegal move",
+        "validity",
+        boards.first_illegal_move,
+        ("illegal",),
+        applies=boards.has_illegal_move_board,
+    ),
+    Figure(
+        "illegal-squares",
+        "Where and why its moves are illegal",
+        "validity",
+        boards.illegal_squares,
+        applies=boards.has_illegal_moves,
+    ),
+    Figure(
+        "legal-by-move",
+        "Keeping to the rules, move by move",
+        "validity",
+        charts.legal_by_move,
+        applies=charts.has_legal_by_move,
+    ),
+)
+
+
+def figures_of(view: RunView) -> dict[str, Figure]:
+    return {each.name: each for each in FIGURES if each.stage in view.done and each.applies(view)}

@@ -1,0 +1,68 @@
+"""The view that a page's address asks for. As on the page, a value that is no good is ignored."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from frontend.panels.probes import KINDS, READINGS
+from worldmaps.analyses.reconstruction import LAYERS
+from worldmaps.exports.figures.drawings import Viewport
+
+USUAL_WINDOW = (660, 620)  # one map on a laptop's screen, in pixels
+LEAST_PIXELS, MOST_PIXELS = 100, 4000
+MOST_ZOOM = 21
+MOST_TRANSCRIPT = 2000
+HIDEABLE = frozenset({"true", "unvisited", "false"})
+PROBES = [f"{kind}-{reading}" for reading in READINGS for kind in KINDS]
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    viewport: Viewport | None
+    right: str
+    hidden: tuple[str, ...]
+    game: int | None
+    moves: tuple[str, ...] | None
+    move: int | None
+    layer: int | None
+    probe: str
+    edited: bool
+    illegal: int | None
+
+    @classmethod
+    def of(cls, query: Mapping[str, object], names: Iterable[str]) -> "Viewpoint":
+        """Only from the named parameters, so that the others cannot get past a cache."""
+        asked = {name: str(query[name]) for name in names if query.get(name)}
+        right, probe = asked.get("right", ""), asked.get("probe", "")
+        transcript = asked.get("moves", "")[:MOST_TRANSCRIPT].lower()
+        return cls(
+            viewport=_viewport(asked.get("view", ""), asked.get("size", "")),
+            right=right if right in LAYERS else LAYERS[0],
+            hidden=tuple(sorted(HIDEABLE.intersection(asked.get("hide", "").split(",")))),
+            game=_whole(asked.get("game", "")),
+            moves=tuple(re.findall("[a-h][1-8]", transcript)) if transcript else None,
+            move=_whole(asked.get("move", "")),
+            layer=_whole(asked.get("layer", "")),
+            probe=probe if probe in PROBES else PROBES[0],
+            edited="flip" in asked or "why" in asked,
+            illegal=_whole(asked.get("illegal", "")),
+        )
+
+
+def _whole(text: str) -> int | None:
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else None
+
+
+def _viewport(view: str, size: str) -> Viewport | None:
+    try:
+        latitude, longitude, zoom = map(float, view.split(","))
+    except ValueError:
+        return None
+    # A city across the 180th meridian has longitudes past it.
+    if not (abs(latitude) <= 90 and abs(longitude) <= 540 and math.isfinite(zoom)):
+        return None
+    sides = [_whole(side) or 0 for side in size.split("x")]
+    sound = len(sides) == 2 and all(LEAST_PIXELS <= side <= MOST_PIXELS for side in sides)
+    width, height = sides if sound else USUAL_WINDOW
+    return Viewport(latitude, longitude, min(max(zoom, 0), MOST_ZOOM), width, height)

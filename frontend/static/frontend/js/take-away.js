@@ -1,0 +1,31 @@
+// Make each figure's links follow the view in the address, and copy the command.
+
+const NOTICE_MILLISECONDS = 2000;
+
+function follow(link) {
+  const shown = new URLSearchParams(location.search);
+  const map = document.getElementById("true-map");
+  // A centre and a zoom say how much is in sight only together with the map's size.
+  if (map && shown.has("view")) shown.set("size", `${map.clientWidth}x${map.clientHeight}`);
+  const followed = link.dataset.follows.split(" ");
+  const query = new URLSearchParams([...shown].filter(([name]) => followed.includes(name)));
+  link.search = query.toString().replaceAll("%2C", ",");
+}
+
+async function copy(button) {
+  const command = document.querySelector("#take-away pre code");
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(command); // a page served over plain HTTP has no clipboard
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), NOTICE_MILLISECONDS);
+}
+
+// Nothing announces a change of address, so a link catches up just before any use of it.
+for (const type of ["pointerover", "pointerdown", "focusin", "click"]) {
+  document.addEventListener(type, ({ target }) => target.matches?.("a[data-follows]") && follow(target));
+}
+document.addEventListener("click", ({ target }) => target.id === "copy-command" && copy(target));

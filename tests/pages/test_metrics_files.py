@@ -1,0 +1,76 @@
+import csv
+import io
+import json
+
+import pytest
+
+import worldmaps
+from tasks.reports import report_of
+from tasks.runs import start_run
+from tests.harness.games import SHORTEST
+from tests.harness.site import SMALL
+from worldmaps.exports.metrics_csv import metrics_csv
+from worldmaps.metrics import Metric
+
+
+def rows_of(data, **dialect):
+    assert data.startswith(b"\xef\xbb\xbf")
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""), **dialect))
+
+
+def test_a_stored_run_reports_what_the_library_does(start, queue, client):
+    run = start("midtown-shortest", seed=3, public=True, title="Café, “one”")
+    url = f"/runs/{run.pk}/metrics"
+    early = client.get(url + ".json")
+    assert early.json()["analyses"] == {}
+    queue.work()
+    expected = worldmaps.analyze("midtown-shortest", "midtown", settings=SMALL, seed=3)
+    later = client.get(url + ".json", headers={"If-None-Match": early["ETag"]})
+    assert later.json() == json.loads(json.dumps(expected))
+
+    table = client.get(url + ".csv")
+    assert table["Content-Disposition"] == 'attachment; filename="cafe-one-metrics.csv"'
+    heading, *rows = rows_of(table.content)
+    assert heading[4:11] == ["analysis", "subject", "metric", "value", "low", "high", "n"]
+    assert {tuple(row[:4]) for row in rows} == {(run.title, "midtown-shortest", "midtown", "3")}
+    found = {tuple(r[4:7]): [float(c) if c else None for c in r[7:11]] for r in rows if r[10]}
+    assert found == {
+        (name, subject, key): [metric[part] for part in ("value", "low", "high", "n")]
+        for name, analysis in expected["analyses"].items()
+        for subject, metrics in [("source", analysis["metrics"]), *analysis["controls"].items()]
+        for key, metric in metrics.items()
+    }
+
+
+def test_an_upload_is_named_by_its_file_and_keeps_its_doubts(upload, owner, queue, client):
+    games = upload({"games.txt": f"{SHORTEST}\n{SHORTEST}\nf5 zz\n".encode()}, world="othello")
+    games.findings["doubts"] = ["It may be numbered otherwise."]
+    games.save()
+    settings = {"validity": {"samples": 5, "true_sequences": 5}}
+    run = start_run(owner, games.key, "othello", settings=settings)
+    queue.work()
+    report = report_of(run)
+    assert report["source"] == "games.txt"
+    assert report["notes"][0] == "It may be numbered otherwise."
+    assert [each["line"] for each in report["malformed_lines"]] == [3]
+    for name in ("metrics.json", "metrics.csv", "figures/outcomes.svg"):
+        assert str(games.pk) not in (text := client.get(f"/runs/{run.pk}/{name}").text)
+    assert "doubtful reading" in text
+    rows = rows_of(client.get(f"/runs/{run.pk}/metrics.csv").content)
+    assert {(*row[5:8], bool(row[11])) for row in rows[-2:]} == {
+        ("source", "legal_next", "", True),
+        ("untrained", "", "", True),
+    }
+
+
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "a\n=1", "a;=1", 'a;"=1', "\uff1d1"]
+)
+@pytest.mark.parametrize("delimiter", ",;")
+def test_no_text_becomes_a_formula_and_numbers_stay_numbers(text, delimiter):
+    metrics = {"effect": Metric(value=-0.5, low=-1.0, high=0.0, n=2)}
+    analyses = {"criteria": {"metrics": metrics, "controls": {}, "unmeasured": {}}}
+    report = {"source": text, "world": text, "seed": 0, "analyses": analyses}
+    _, row = rows_of(metrics_csv(report, text), delimiter=delimiter)
+    formulas = [cell for cell in row if cell.strip().startswith(tuple("=+-@\uff1d"))]
+    assert formulas == (["-0.5", "-1.0"] if delimiter == "," else [])

@@ -1,0 +1,1 @@
+"""Figures for a paper. `drawings` says what one shows, and alone needs no matplotlib."""

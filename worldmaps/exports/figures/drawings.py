@@ -1,0 +1,116 @@
+"""What a figure shows, as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from worldmaps.analyses.reconstruction import InferredMap
+from worldmaps.metrics import Metric
+from worldmaps.worlds.streets.street_map import StreetMap
+
+CONTENT_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
+CARD_PIXELS = (1200, 630)
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    style: str  # a class in charts.css, and a key of `charts.LINE_STYLES`
+    points: Sequence[Metric]  # at x = 1, 2, ...
+
+
+@dataclass(frozen=True)
+class LineChart:
+    """Shares against a count. The first line is the subject, and gets its 95% band."""
+
+    title: str
+    axis: str
+    lines: Sequence[Line]
+    x_ticks: Sequence[int]
+    y_ticks: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Bar:
+    metric: Metric
+    text: str
+    style: Literal["model", "control", "other_control", "true", "false"]
+    series: str = ""  # its name in the legend
+
+
+@dataclass(frozen=True)
+class BarChart:
+    title: str
+    axis: str
+    rows: Sequence[tuple[str, Sequence[Bar]]]
+    shares: bool = True
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """Named points in the unit square, with y downwards, some of them joined."""
+
+    points: Sequence[tuple[str, float, float]]
+    links: Sequence[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Square:
+    disc: int = 0  # empty, black or white
+    size: float = 1
+    text: str = ""
+    tint: float = 0  # how much blue is in its ground; or vermilion, if it is `illegal`
+    illegal: bool = False
+    legal: bool = False
+    latest: bool = False
+    wrong: bool = False
+    tried: bool = False
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str  # begins the ids of its parts in an SVG
+    title: str
+    note: str
+    squares: Sequence[Square]  # 8 by 8, from a1 at the top left
+    felt: bool = True
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """As a web map has it: a centre, a zoom level and the window's size in pixels."""
+
+    latitude: float
+    longitude: float
+    zoom: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Maps:
+    truth: StreetMap
+    inferred: InferredMap
+    title: str  # of the inferred map
+    viewport: Viewport | None = None  # or all of the map
+    hidden: frozenset[str] = frozenset()  # of "true", "unvisited" and "false"
+
+
+Drawing = LineChart | BarChart | Mesh | Board | Maps
+
+
+@dataclass(frozen=True)
+class Picture:
+    rows: Sequence[Sequence[Drawing]]
+    caption: str = ""
+    credits: Sequence[str] = ()
+    narrow: bool = False  # one column of a two-column paper
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a figure or card says of the run. Any of it may be a user's own text."""
+
+    title: str
+    subject: str
+    credits: Sequence[str] = ()
