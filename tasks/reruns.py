@@ -8,9 +8,10 @@ from django.db import transaction
 
 from tasks import lineage, transitions
 from tasks.catalog import existing
-from tasks.models import Run, Status
+from tasks.models import Run, Stage, Status
 from tasks.runs import create_run
-from worldmaps.analyses.plan import Overrides
+from worldmaps.analyses.plan import STAGES, Overrides
+from worldmaps.analyses.shards import whole_of
 from worldmaps.errors import WorldMapsError
 
 MOST_AT_ONCE = 500  # they are made while the browser waits
@@ -62,7 +63,8 @@ def failed_stages(run: Run, asker: User) -> Run:
     if run.status == Status.DONE:
         raise WorldMapsError("None of its stages failed or was cancelled.")
     new = _create(run, asker, "to finish the stages that failed or were cancelled")
-    finished, reused = run.finished_stages(), set()
+    finished = _reusable(run)
+    reused: set[str] = set()
     for stage in new.stages.all():
         old = finished.get(stage.name)
         # A later release may plan the same request otherwise, and then the stage runs afresh.
@@ -82,6 +84,16 @@ def with_current_versions(run: Run, asker: User) -> Run:
     if not names:
         raise WorldMapsError("It was made by the current version of every analysis.")
     return _started(_create(run, asker, f"to use the newer version of {', '.join(names)}"))
+
+
+def _reusable(run: Run) -> dict[str, Stage]:
+    """Shards made by an older version cannot be joined to new ones."""
+    finished = run.finished_stages()
+    return {
+        name: stage
+        for name, stage in finished.items()
+        if whole_of(name) in finished or stage.analysis_version == STAGES[whole_of(name)].version
+    }
 
 
 def _create(
