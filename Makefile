@@ -6,7 +6,7 @@ ifneq ($(wildcard ../shared/data),)
 export WORLDMAPS_DATA_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: run install test lint bench
+.PHONY: run install test test-services lint bench faults
 
 run: install
 	@exec $(BIN)/python manage.py serve --port $(PORT)
@@ -16,6 +16,14 @@ install: .venv/installed
 test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
+# Earlier releases had only SQLite, so their upgrades are left out.
+ON_POSTGRES := tests/services tests/jobs tests/pages/test_uploads.py tests/pages/test_results.py \
+	--ignore tests/jobs/test_upgrades.py
+
+test-services: .venv/installed-dev
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile \
+		--postgres $(ON_POSTGRES) $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -24,6 +32,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks
+
+faults: .venv/installed-dev
+	$(BIN)/python -m benchmarks.faults
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -5,32 +5,39 @@ from functools import lru_cache
 from typing import Any
 
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 
+from tasks import database, files
 from tasks.models import Artifact, Stage
 from worldmaps.analyses.result import Result
 from worldmaps.errors import WorldMapsError
 
 
 class DamagedArtifactError(WorldMapsError):
-    pass
+    """It is missing, damaged or out of reach."""
 
 
 def store(result: Result) -> Artifact:
     data = result.to_bytes()
     digest = hashlib.sha256(data).hexdigest()
-    known = Artifact.objects.filter(pk=digest).first()
+    known = database.patiently(files.reserve)(digest)
     if known and _read(known) is not None:
         return known
-    # If a killed writer left half a file under this name, the storage picks another.
-    name = default_storage.save(f"{digest[:2]}/{digest}.safetensors", ContentFile(data))
-    values = {"file": name, "size": len(data)}
-    return Artifact.objects.update_or_create(pk=digest, defaults=values)[0]
+    name = files.save(files.free_name(f"{digest[:2]}/{digest}", ".safetensors"), ContentFile(data))
+    fresh = Artifact(sha256=digest, file=name, size=len(data))
+    try:
+        return database.patiently(files.adopt)(fresh, str(known.file.name) if known else "")
+    except database.ERRORS as error:
+        if database.is_full(error):  # after any other error, the row may have been written
+            files.discard(name)
+        raise
 
 
 def load(stage: Stage) -> Result:
     assert stage.artifact is not None
-    data = _read(stage.artifact)
+    try:
+        data = _read(stage.artifact)
+    except files.StorageError as error:
+        raise DamagedArtifactError(str(error)) from error
     if data is None:
         raise DamagedArtifactError(
             f"The stored result of the {stage.name} stage is missing or damaged "
@@ -51,8 +58,7 @@ def _details(_digest: str, stage: Stage) -> dict[str, Any]:
 
 def _read(artifact: Artifact) -> bytes | None:
     try:
-        with default_storage.open(str(artifact.file.name)) as file:
-            data: bytes = file.read()
+        data = b"".join(files.chunks(str(artifact.file.name)))
     except FileNotFoundError:
         return None
     return data if hashlib.sha256(data).hexdigest() == artifact.sha256 else None

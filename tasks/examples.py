@@ -22,12 +22,12 @@ EXAMPLES = (
 @transaction.atomic
 def add_examples(owner: User) -> None:
     """Add those that are missing, and replace those that failed, as for want of a network."""
+    User.objects.select_for_update(no_key=True).get(pk=owner.pk)  # servers may start together
     for name in EXAMPLES:
-        earlier = Run.objects.filter(example=name).first()
-        if earlier and earlier.status != Status.FAILED:
+        earlier = Run.objects.filter(example=name)  # several, if the admin has repeated it
+        if any(run.status != Status.FAILED for run in earlier):
             continue
-        if earlier:
-            earlier.delete()
+        earlier.delete()
         create_run(owner, name, named_sources()[name].worlds[0], public=True, example=name)
 
 

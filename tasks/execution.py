@@ -2,16 +2,20 @@
 
 import errno
 import logging
+from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any
 
-from tasks import artifacts, transitions
+from django.db import InterfaceError, OperationalError
+
+from tasks import artifacts, database, transitions
 from tasks.catalog import load_run_world, open_run_source
+from tasks.database import patiently
 from tasks.heartbeat import AttemptOverError, JobPulse
 from tasks.models import Stage
 from worldmaps.analyses import result as result_format
 from worldmaps.analyses.base import Job
-from worldmaps.analyses.plan import STAGES
+from worldmaps.analyses.shards import analysis_for, whole_of
 from worldmaps.errors import WorldMapsError
 from worldmaps.progress import Progress, silent
 from worldmaps.sources.base import Source
@@ -25,7 +29,7 @@ _worlds: dict[str, World] = {}
 
 
 def execute(stage_id: int, worker: str) -> None:
-    attempt = transitions.claim(stage_id, worker)
+    attempt = patiently(transitions.claim)(stage_id, worker)
     if attempt is None:
         return
     try:
@@ -38,10 +42,9 @@ def execute(stage_id: int, worker: str) -> None:
         logger.warning(
             "Failed %s: %s", attempt, message, exc_info=not isinstance(error, WorldMapsError)
         )
-        transitions.fail(attempt, message)
+        patiently(transitions.fail)(attempt, message)
     else:
-        if transitions.finish(attempt, **outputs):
-            logger.info("Finished %s.", attempt)
+        _record(attempt, outputs)
 
 
 def explain(error: Exception) -> str:
@@ -50,7 +53,15 @@ def explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The worker's disk is full. Free some space, then run this again."
-    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+    if isinstance(error, OSError) and error.errno == errno.EFBIG:
+        return "The worker's disk takes no file this large. Lift its limit, then run this again."
+    if database.is_full(error):
+        return "The database's disk is full. Free some space, then run this again."
+    if isinstance(error, (OperationalError, InterfaceError)):
+        return "The worker could not use the database. Run this again."
+    if type(error).__name__ == "OutOfMemoryError":
+        return "The GPU ran out of memory. Free some of its memory, or use a larger one."
+    if isinstance(error, MemoryError):
         return "The worker ran out of memory. Free some, or ask for fewer sequences."
     return (
         f"World Maps hit an error of its own ({type(error).__name__}). Run this again; if it "
@@ -58,9 +69,27 @@ def explain(error: Exception) -> str:
     )
 
 
+def _record(attempt: Stage, outputs: dict[str, Any]) -> None:
+    try:
+        if patiently(transitions.finish)(attempt, **outputs):
+            logger.info("Finished %s.", attempt)
+    except database.ERRORS as error:  # the reason may fit where the result did not
+        logger.warning("Could not record %s: %s", attempt, error)
+        patiently(transitions.fail)(attempt, explain(error))
+
+
+@patiently
+def _inputs_of(attempt: Stage) -> list[Stage]:
+    stages = Stage.objects.filter(run=attempt.run, name__in=attempt.inputs)
+    inputs = list(stages.select_related("artifact"))
+    if len(inputs) < len(attempt.inputs):  # the run has been deleted
+        raise AttemptOverError
+    return inputs
+
+
 def _compute(attempt: Stage, progress: Progress) -> dict[str, Any]:
-    run, analysis = attempt.run, STAGES[attempt.name]
-    inputs = [run.finished_stages()[name] for name in attempt.inputs]
+    run, analysis = attempt.run, analysis_for(attempt.name, attempt.inputs)
+    inputs = _inputs_of(attempt)
     # A run's first stage loads afresh, in case an optional download has since become available.
     if not inputs or run.world not in _worlds:
         if len(_worlds) >= WORLDS_KEPT:
@@ -73,6 +102,10 @@ def _compute(attempt: Stage, progress: Progress) -> dict[str, Any]:
         "device": "cpu",
     }
     _check_unchanged(run.world, world.fingerprint, [stage.world_hash for stage in inputs])
+    if shards := [stage for stage in inputs if whole_of(stage.name) == attempt.name]:
+        _check_unchanged(run.source, shards[0].source_hash, [each.source_hash for each in shards])
+        _check_unchanged("World Maps", analysis.version, [s.analysis_version for s in shards])
+        provenance["device"] = ", ".join(sorted({shard.device for shard in shards}))
 
     @cache
     def source() -> Source:
@@ -94,6 +127,6 @@ def _compute(attempt: Stage, progress: Progress) -> dict[str, Any]:
     }
 
 
-def _check_unchanged(name: str, fingerprint: str, earlier: list[str]) -> None:
+def _check_unchanged(name: str, fingerprint: object, earlier: Iterable[object]) -> None:
     if set(earlier) - {"", fingerprint}:
         raise WorldMapsError(f"{name} has changed since this run began. Run it again.")

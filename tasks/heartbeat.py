@@ -8,10 +8,12 @@ from types import TracebackType
 from typing import Self
 
 from django.conf import settings
-from django.db import DatabaseError, connection
-from django.db.models import QuerySet
-from django.utils import timezone
+from django.db import connection
+from django.db.models import Expression, QuerySet
+from django.db.models.functions import Now
 
+from tasks import database
+from tasks.columns import fitted
 from tasks.models import Worker
 from worldmaps.progress import TimeLeft
 
@@ -46,8 +48,9 @@ class Pulse:
         while not self._stopped.wait(seconds):
             try:
                 beat()
-            except DatabaseError as error:
+            except database.ERRORS as error:
                 logger.warning("A heartbeat was not recorded: %s", error)
+                database.reconnect()
         connection.close()
 
 
@@ -72,17 +75,21 @@ class JobPulse(Pulse):
         self._over = not self._record(**self._latest)
 
 
-def worker_pulse(name: str, queues: list[str]) -> Pulse:
+def worker_pulse(name: str, queues: list[str], device: str) -> Pulse:
     def beat() -> None:
-        values = {"queues": queues, "seen_at": timezone.now()}
+        values = fitted(Worker, queues=queues, device=device, seen_at=Now())
         Worker.objects.update_or_create(name=name, defaults=values)
 
     return Pulse(beat, WORKER_SECONDS)
 
 
+def stale_before() -> Expression:
+    """A heartbeat older than this is a dead worker's."""
+    return database.ago(timedelta(seconds=settings.STALE_SECONDS))
+
+
 def live_workers() -> QuerySet[Worker]:
-    since = timezone.now() - timedelta(seconds=settings.STALE_SECONDS)
-    return Worker.objects.filter(seen_at__gte=since)
+    return Worker.objects.filter(seen_at__gte=stale_before())
 
 
 def has_worker(*queues: str) -> bool:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from tasks import artifacts, broker
 from tasks.catalog import existing, load_run_world, open_run_source
+from tasks.columns import fitted
 from tasks.execution import explain
 from tasks.models import LIVE_QUEUE, LiveQuestion, Run, Stage, Status
 from worldmaps.analyses.questions import Question
@@ -58,7 +59,7 @@ def respond(question_id: str | UUID) -> None:
     except Exception as error:
         if not isinstance(error, WorldMapsError):
             logger.exception("A live question failed.")
-        rows.update(status=Status.FAILED, error=explain(error))
+        rows.update(status=Status.FAILED, **fitted(LiveQuestion, error=explain(error)))
 
 
 def forget_old_questions() -> None:

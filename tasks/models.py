@@ -6,6 +6,8 @@ from typing import ClassVar
 from django.conf import settings
 from django.db import models
 
+from tasks.columns import VerbatimJSONField
+
 
 class Status(models.TextChoices):
     """Every change is one conditional UPDATE in `transitions.py`.
@@ -46,6 +48,7 @@ class Artifact(models.Model):
     sha256 = models.CharField(primary_key=True, max_length=64)
     file = models.FileField(max_length=200)
     size = models.PositiveBigIntegerField()
+    unused_since = models.DateTimeField(null=True, blank=True, editable=False)  # see files.py
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -63,17 +66,17 @@ class Upload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="uploads")
     name = models.CharField(max_length=120)
-    origin = models.JSONField()  # the files' names and sizes, and any hub address
+    origin = VerbatimJSONField()  # the files' names and sizes, and any hub address
     created_at = models.DateTimeField(auto_now_add=True)
 
     kind = models.CharField(max_length=10, choices=Kind, blank=True)
     content = models.ForeignKey(
         Artifact, models.PROTECT, null=True, blank=True, related_name="uploads"
     )
-    facts = models.JSONField(default=dict)  # what the files say; never changes
-    wanted = models.JSONField(default=dict)  # the owner's corrections
+    facts = VerbatimJSONField(default=dict)  # what the files say; never changes
+    wanted = VerbatimJSONField(default=dict)  # the owner's corrections
     world = models.CharField(max_length=200, blank=True)  # a world's name, or a map's key
-    findings = models.JSONField(default=dict)  # how it reads in that world
+    findings = VerbatimJSONField(default=dict)  # how it reads in that world
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)
@@ -118,8 +121,8 @@ class Run(models.Model):
     world_upload = models.ForeignKey(
         Upload, models.SET_NULL, null=True, blank=True, related_name="runs_on"
     )
-    given = models.JSONField(default=dict)  # the "source" and "world" as uploaded; see catalog.py
-    settings = models.JSONField()  # the full settings of each analysis, by name
+    given = VerbatimJSONField(default=dict)  # the "source" and "world" as uploaded; see catalog.py
+    settings = VerbatimJSONField()  # the full settings of each analysis, by name
     seed = models.PositiveIntegerField(default=0)
     public = models.BooleanField(default=False)
     example = models.CharField(max_length=100, blank=True)  # which gallery example this is
@@ -168,8 +171,8 @@ class Stage(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="stages")
     name = models.CharField(max_length=50)
     position = models.PositiveSmallIntegerField()
-    inputs = models.JSONField(default=list)  # the names of the stages whose results it reads
-    settings = models.JSONField(default=dict)
+    inputs = VerbatimJSONField(default=list)  # the names of the stages whose results it reads
+    settings = VerbatimJSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
@@ -188,7 +191,7 @@ class Stage(models.Model):
     artifact = models.ForeignKey(
         Artifact, models.PROTECT, null=True, blank=True, related_name="stages"
     )
-    summary = models.JSONField(default=dict)  # metrics, controls and notes, for lists and tables
+    summary = VerbatimJSONField(default=dict)  # metrics, controls and notes, for lists and tables
     format_version = models.PositiveSmallIntegerField(null=True, blank=True)
     analysis_version = models.PositiveSmallIntegerField(null=True, blank=True)
     source_hash = models.CharField(max_length=100, blank=True)
@@ -226,9 +229,9 @@ class LiveQuestion(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="questions")
-    question = models.JSONField()
+    question = VerbatimJSONField()
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    answer = models.JSONField(default=dict)
+    answer = VerbatimJSONField(default=dict)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
@@ -293,7 +296,7 @@ class Worker(models.Model):
     """A worker's heartbeat. A busy solo worker answers no broker message, but still writes this."""
 
     name = models.CharField(primary_key=True, max_length=200)
-    queues = models.JSONField(default=list)
+    queues = VerbatimJSONField(default=list)
     device = models.CharField(max_length=100, blank=True)
     seen_at = models.DateTimeField()
 

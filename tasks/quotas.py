@@ -61,7 +61,7 @@ def check_room(user: User, more_bytes: int, besides: Upload | None = None) -> No
 def check_new_job(user: User, more_bytes: int = 1) -> None:
     """Inside the transaction that adds the job, so that two cannot share the last place."""
     if connection.in_atomic_block:
-        User.objects.select_for_update().get(pk=user.pk)
+        User.objects.select_for_update(no_key=True).get(pk=user.pk)
     if not (waiting := queued(user)).admits(1):
         raise QuotaError(
             f"You have {waiting.used} unfinished runs or uploads, and your quota is "

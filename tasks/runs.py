@@ -8,8 +8,10 @@ from django.db import transaction
 
 from tasks import quotas, transitions
 from tasks.catalog import OWN, existing, snapshot, sources_for, usable_uploads, worlds_for
-from tasks.models import UPLOAD_PREFIX, Queue, Run, Stage
+from tasks.columns import fitted
+from tasks.models import UPLOAD_PREFIX, Queue, Run, Stage, Upload
 from worldmaps.analyses.plan import ANALYSES, Overrides, check_seed, plan
+from worldmaps.analyses.shards import shard_size, sharded
 from worldmaps.errors import WorldMapsError
 from worldmaps.sources.catalog import SourceEntry
 
@@ -39,14 +41,15 @@ def create_run(
     check_suits(owner, entry, world)
     check_seed(seed)
     steps = plan(world_entry.kind, only, settings, entry.has_activations)
+    if not entry.recorded:
+        steps = sharded(steps, shard_size())
     uploads = {
-        role: usable_uploads(owner).get(pk=name.removeprefix(UPLOAD_PREFIX))
+        role: _hold(owner, name)
         for role, name in (("source", source), ("world", world))
         if name.startswith(UPLOAD_PREFIX)
     }
     run = Run.objects.create(
         owner=owner,
-        title=title or entry.title,
         source=source,
         world=world,
         source_upload=uploads.get("source"),
@@ -58,7 +61,7 @@ def create_run(
             for step in steps
             if step.analysis.name in ANALYSES
         },
-        **fields,
+        **fitted(Run, title=title or entry.title, **fields),
     )
     Stage.objects.bulk_create(
         Stage(
@@ -67,11 +70,21 @@ def create_run(
             position=position,
             inputs=list(step.analysis.inputs),
             settings=step.settings.model_dump(),
-            queue=Queue.GPU if step.analysis.uses_model and not entry.recorded else Queue.CPU,
+            # The oracle and recordings have no network, so all of their work is graph work.
+            queue=Queue.GPU if step.analysis.uses_model and entry.has_activations else Queue.CPU,
         )
         for position, step in enumerate(steps)
     )
     return run
+
+
+def _hold(owner: User, key: str) -> Upload:
+    """Locked, so that a deletion either comes first or finds the new run and cancels it."""
+    uploads = usable_uploads(owner).select_for_update(no_key=True)
+    upload = uploads.filter(pk=key.removeprefix(UPLOAD_PREFIX)).first()
+    if upload is None:
+        raise WorldMapsError("The upload has just been deleted, or is being examined again.")
+    return upload
 
 
 def check_suits(owner: User, source: SourceEntry, world: str) -> None:
@@ -104,6 +117,7 @@ def run_again(run: Run, owner: User) -> Run:
         title=run.title,
         given=run.given,
         rerun_of=run,
+        requested_by=owner,
     )
 
 

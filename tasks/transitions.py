@@ -1,59 +1,57 @@
-"""Every change of a stage's status. `models.Status` draws the whole graph."""
+"""Every change of a stage's status. `models.Status` draws the whole graph.
+
+Whatever ends a stage first locks its run. On PostgreSQL two stages that ended at once would
+otherwise each see the other as running, and what needs them both would wait for ever.
+"""
 
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
 
 from tasks import broker
+from tasks.columns import fitted
 from tasks.models import UNFINISHED, Run, Stage, Status
+from worldmaps.analyses.shards import whole_of
 
 MOST_LOST_ATTEMPTS = 3
 _BLANK_PROGRESS = {"progress": 0, "activity": "", "seconds_left": None}
 
 
+@transaction.atomic
 def advance(run: Run) -> None:
     """Queue the waiting stages whose inputs are done, and skip those whose inputs never will be."""
-    with transaction.atomic():
-        stages = list(Stage.objects.filter(run=run))
-        statuses = {stage.name: stage.status for stage in stages}
-        for stage in stages:
-            waiting = Stage.objects.filter(pk=stage.pk, status=Status.WAITING)
-            inputs = {statuses[name] for name in stage.inputs}
-            if inputs <= {Status.DONE}:
-                _queue(stage, waiting)
-            elif inputs - {Status.DONE, *UNFINISHED}:
-                waiting.update(status=Status.SKIPPED, finished_at=timezone.now())
-                statuses[stage.name] = Status.SKIPPED
+    _lock(run.pk)
+    _advance(run.pk)
 
 
+@transaction.atomic
 def claim(stage_id: int, worker: str) -> Stage | None:
     """Begin a new attempt. A duplicate or late message finds nothing to claim."""
-    now = timezone.now()
-    with transaction.atomic():
-        claimed = Stage.objects.filter(pk=stage_id, status=Status.QUEUED).update(
-            status=Status.RUNNING,
-            attempt=F("attempt") + 1,
-            worker=worker,
-            started_at=now,
-            heartbeat_at=now,
-        )
-        return Stage.objects.select_related("run").get(pk=stage_id) if claimed else None
+    claimed = Stage.objects.filter(pk=stage_id, status=Status.QUEUED).update(
+        status=Status.RUNNING,
+        attempt=F("attempt") + 1,
+        worker=worker,
+        started_at=Now(),
+        heartbeat_at=Now(),
+    )
+    return Stage.objects.select_related("run").get(pk=stage_id) if claimed else None
 
 
 def beat(attempt: Stage, **progress: Any) -> bool:
     """Returns whether this attempt should go on."""
-    return bool(_if_current(attempt).update(heartbeat_at=timezone.now(), **progress))
+    return bool(_if_current(attempt).update(heartbeat_at=Now(), **fitted(Stage, **progress)))
 
 
 def finish(attempt: Stage, **outputs: Any) -> bool:
-    return _end(attempt, status=Status.DONE, progress=1, **outputs)
+    return _end(attempt, Q(), status=Status.DONE, progress=1, **outputs)
 
 
 def fail(attempt: Stage, error: str) -> bool:
-    return _end(attempt, status=Status.FAILED, error=error)
+    return _end(attempt, Q(), status=Status.FAILED, error=error)
 
 
 def interrupt(attempt: Stage) -> None:
@@ -61,30 +59,56 @@ def interrupt(attempt: Stage) -> None:
     _queue(attempt, _if_current(attempt), **_BLANK_PROGRESS)
 
 
-def lose(attempt: Stage) -> None:
-    """Its worker died. A stage that keeps killing workers must not be tried for ever."""
-    lost = attempt.lost_attempts + 1
+def lose(attempt: Stage, condition: Q | None = None) -> None:
+    """Its worker died. A stage that keeps killing workers must not be tried for ever.
+
+    `condition` is the evidence, which must still hold as the row changes.
+    """
+    lost, condition = attempt.lost_attempts + 1, condition or Q()
     if lost < MOST_LOST_ATTEMPTS:
-        _queue(attempt, _if_current(attempt), lost_attempts=lost, **_BLANK_PROGRESS)
+        current = _if_current(attempt).filter(condition)
+        _queue(attempt, current, lost_attempts=lost, **_BLANK_PROGRESS)
         return
     error = (
         f"The worker died {lost} times during this stage, most likely for lack of memory. "
         "Ask for fewer sequences, or use a worker with more memory."
     )
-    _end(attempt, status=Status.FAILED, error=error, lost_attempts=lost)
+    _end(attempt, condition, status=Status.FAILED, error=error, lost_attempts=lost)
 
 
 def send_again(stage: Stage) -> None:
     _queue(stage, Stage.objects.filter(pk=stage.pk, status=Status.QUEUED))
 
 
+@transaction.atomic
 def cancel(run: Run, stage_name: str | None = None) -> None:
-    """Cancel one stage, or all. A worker notices at its next heartbeat."""
+    """Cancel one stage with its shards, or all. A worker notices at its next heartbeat."""
+    _lock(run.pk)
     stages = Stage.objects.filter(run=run, status__in=UNFINISHED)
-    with transaction.atomic():
-        chosen = stages if stage_name is None else stages.filter(name=stage_name)
-        chosen.update(status=Status.CANCELLED, finished_at=timezone.now(), seconds_left=None)
-        advance(run)
+    names = stages.values_list("name", flat=True)
+    chosen = [name for name in names if stage_name in (None, name, whole_of(name))]
+    stages.filter(name__in=chosen).update(
+        status=Status.CANCELLED, finished_at=Now(), seconds_left=None
+    )
+    _advance(run.pk)
+
+
+def _lock(run_id: UUID) -> None:
+    """Until the transaction ends. SQLite ignores this, having one writer at a time."""
+    list(Run.objects.filter(pk=run_id).select_for_update(no_key=True).values_list("pk"))
+
+
+def _advance(run_id: UUID) -> None:
+    stages = list(Stage.objects.filter(run=run_id).only("name", "status", "inputs", "queue"))
+    statuses = {stage.name: stage.status for stage in stages}
+    for stage in (each for each in stages if each.status == Status.WAITING):
+        waiting = Stage.objects.filter(pk=stage.pk, status=Status.WAITING)
+        inputs = {statuses[name] for name in stage.inputs}
+        if inputs <= {Status.DONE}:
+            _queue(stage, waiting)
+        elif inputs - {Status.DONE, *UNFINISHED}:
+            waiting.update(status=Status.SKIPPED, finished_at=Now())
+            statuses[stage.name] = Status.SKIPPED
 
 
 def _if_current(attempt: Stage) -> QuerySet[Stage]:
@@ -92,14 +116,14 @@ def _if_current(attempt: Stage) -> QuerySet[Stage]:
 
 
 def _queue(stage: Stage, condition: QuerySet[Stage], **changes: Any) -> None:
-    if condition.update(status=Status.QUEUED, sent_at=timezone.now(), **changes):
+    if condition.update(status=Status.QUEUED, sent_at=Now(), **changes):
         transaction.on_commit(partial(broker.send, stage.pk, stage.queue), robust=True)
 
 
-def _end(attempt: Stage, **changes: Any) -> bool:
-    with transaction.atomic():
-        ended = _if_current(attempt).update(
-            finished_at=timezone.now(), activity="", seconds_left=None, **changes
-        )
-        advance(attempt.run)
+@transaction.atomic
+def _end(attempt: Stage, condition: Q, **changes: Any) -> bool:
+    _lock(attempt.run_id)
+    changes = fitted(Stage, finished_at=Now(), activity="", seconds_left=None, **changes)
+    ended = _if_current(attempt).filter(condition).update(**changes)
+    _advance(attempt.run_id)
     return bool(ended)

@@ -1,6 +1,8 @@
 from django import template
 
+from frontend.progress_items import progress_items
 from worldmaps.analyses.plan import STAGES
+from worldmaps.analyses.shards import whole_of
 from worldmaps.exports.text_report import interval_of, percent, value_of
 from worldmaps.progress import spoken
 
@@ -9,11 +11,12 @@ register.filter("value", value_of)
 register.filter("interval", interval_of)
 register.filter("percent", percent)
 register.filter("spoken", spoken)
+register.filter("progress_items", progress_items)
 
 
 @register.filter
 def stage_title(name: str) -> str:
-    return STAGES[name].title if name in STAGES else name
+    return STAGES[whole_of(name)].title if whole_of(name) in STAGES else name
 
 
 @register.filter

@@ -6,9 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.core.files.storage import default_storage
-
 from tasks import quotas
+from tasks.database import patiently
 from tasks.execution import explain
 from tasks.heartbeat import AttemptOverError, JobPulse
 from tasks.models import Artifact, Upload
@@ -26,10 +25,11 @@ logger = logging.getLogger(__name__)
 
 
 def import_upload(upload_id: str) -> None:
-    attempt = lifecycle.claim(upload_id)
+    attempt = patiently(lifecycle.claim)(upload_id)
     if attempt is None:
         return
     try:
+        storage.tidy()  # no sweep reaches this machine's disk
         with (
             JobPulse(partial(lifecycle.beat, attempt)) as pulse,
             TemporaryDirectory(prefix=f"{attempt.pk}.", dir=storage.scratch_folder()) as scratch,
@@ -38,14 +38,15 @@ def import_upload(upload_id: str) -> None:
                 content, outputs = None, _examine_again(attempt, pulse.progress)
             else:
                 content, outputs = _import(attempt, Path(scratch), pulse.progress)
+                outputs["damaged"] = patiently(storage.damaged_copy)(content)
     except AttemptOverError:
         logger.info("Stopped importing %s.", attempt.pk)
     except Exception as error:
         unforeseen = not isinstance(error, WorldMapsError) or hasattr(error, "__notes__")
         logger.warning("Refused upload %s: %s", attempt.pk, error, exc_info=unforeseen)
-        lifecycle.fail(attempt, explain(error))
+        patiently(lifecycle.fail)(attempt, explain(error))
     else:
-        lifecycle.finish(attempt, content, **outputs)
+        patiently(lifecycle.finish)(attempt, content, **outputs)
         logger.info("Imported upload %s.", attempt.pk)
 
 
@@ -55,7 +56,7 @@ def _import(upload: Upload, scratch: Path, progress: Progress) -> tuple[Artifact
     for number, file in enumerate(origin["files"]):
         # Readers go by names too, and their messages should use the user's own.
         paths.append(scratch / "given" / _short(file["name"]))
-        paths[-1].symlink_to(default_storage.path(storage.incoming_name(upload.pk, number)))
+        storage.bring_incoming(upload.pk, number, paths[-1])
     if "hub" in origin:
         address = hub.Address.parse(origin["hub"])
         fetched, commit = hub.fetch(address, scratch / "hub", part(progress, 0, 0.4))
@@ -83,9 +84,18 @@ def _examine_again(upload: Upload, progress: Progress) -> dict[str, Any]:
 
 
 def _context(upload: Upload) -> dict[str, Any]:
-    own = Upload.objects.filter(owner=upload.owner, kind=Upload.Kind.MAP).select_related("content")
-    maps = {m.key: {"name": m.name, "path": m.content.file.path} for m in own if m.content}
-    if (world := upload.wanted.get("world")) and world not in WORLDS and world not in maps:
+    own = Upload.objects.filter(owner=upload.owner_id, kind=Upload.Kind.MAP).select_related(
+        "content"
+    )
+    world, maps = upload.wanted.get("world"), {}
+    for each in patiently(lambda: list(own.all()))():
+        if each.content and world in (None, "", each.key):
+            try:
+                maps[each.key] = {"name": each.name, "path": storage.path_of(each)}
+            except storage.MissingFileError:
+                if world:  # otherwise it is only one of the worlds to try
+                    raise
+    if world and world not in WORLDS and world not in maps:
         raise WorldMapsError("The map that you chose for it has been deleted.")
     return {"maps": maps, "wanted": upload.wanted}
 

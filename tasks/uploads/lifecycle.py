@@ -10,15 +10,17 @@ from pathlib import PurePosixPath
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from tasks import broker, quotas, transitions
+from tasks import files as stored
+from tasks.columns import fitted
+from tasks.database import ago
+from tasks.heartbeat import stale_before
 from tasks.models import UNFINISHED, UPLOAD_QUEUE, Artifact, Run, Status, Upload
 from tasks.uploads import storage
 from worldmaps.checkpoints.hub import Address
@@ -40,23 +42,27 @@ def receive(
     main = [*weights_among([PurePosixPath(name) for name in names]), *names, None][0]
     upload = Upload(
         owner=owner,
-        name=(hub.repository if hub else str(main))[:120],
+        **fitted(Upload, name=hub.repository if hub else str(main)),
         origin={"files": [{"name": file.name, "size": file.size} for file in files]},
         wanted={"world": world},
-        sent_at=timezone.now(),
+        sent_at=Now(),
     )
     if hub:
         upload.origin["hub"] = str(hub)
     try:
         for number, file in enumerate(files):
-            default_storage.save(storage.incoming_name(upload.pk, number), file)
+            stored.save(storage.incoming_name(upload.pk, number), file)
         with transaction.atomic():
             quotas.check_new_job(owner, sum(file.size or 0 for file in files))
             upload.save()
-    except BaseException:
-        storage.discard_incoming(upload)
+    except BaseException as error:
+        storage.discard_incoming(upload.pk, len(files))
+        if isinstance(error, OSError):
+            why = f"The server cannot store the upload: {error.strerror}."
+            raise WorldMapsError(why) from error
         raise
     _send(upload.pk)
+    upload.refresh_from_db(fields=["sent_at"])
     return upload
 
 
@@ -68,37 +74,43 @@ def correct(upload: Upload, wanted: dict[str, Any]) -> None:
 @transaction.atomic
 def delete(upload: Upload) -> None:
     """Finished runs stay whole. Those that still need it are cancelled."""
-    needing = Q(source_upload=upload) | Q(world_upload=upload)
-    for run in Run.objects.filter(needing, stages__status__in=UNFINISHED).distinct():
+    # Locks are always taken in this order: upload, runs, artifact.
+    current = Upload.objects.select_for_update().filter(pk=upload.pk).first()
+    if current is None:
+        return
+    runs = Run.objects.filter(Q(source_upload=upload) | Q(world_upload=upload))
+    list(runs.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    for run in runs.filter(stages__status__in=UNFINISHED).distinct():
         transitions.cancel(run)
-    current = Upload.objects.filter(pk=upload.pk).first()
-    if current:
-        current.delete()
-        storage.release(current.content)
-        transaction.on_commit(partial(storage.discard_incoming, upload))
+    _discard_incoming(current)
+    current.delete()
+    if current.content_id:
+        stored.release(current.content_id)
 
 
 @transaction.atomic
 def claim(upload_id: str | UUID) -> Upload | None:
     rows = Upload.objects.filter(pk=upload_id)
-    changes = {"attempt": F("attempt") + 1, "heartbeat_at": timezone.now()}
+    changes = {"attempt": F("attempt") + 1, "heartbeat_at": Now()}
     claimed = rows.filter(status=Status.QUEUED).update(status=Status.RUNNING, **changes)
     return rows.get() if claimed else None
 
 
 def beat(attempt: Upload, progress: float = 0, activity: str = "", **_rest: Any) -> bool:
     """Returns whether this attempt should go on."""
-    changes = {"progress": progress, "activity": activity[:200], "heartbeat_at": timezone.now()}
+    changes = fitted(Upload, progress=progress, activity=activity, heartbeat_at=Now())
     return bool(_if_current(attempt).update(**changes))
 
 
 @transaction.atomic
-def finish(attempt: Upload, content: Artifact | None, **outputs: Any) -> None:
-    if not _if_current(attempt).exists():
-        if content:
-            default_storage.delete(str(content.file.name))
+def finish(attempt: Upload, content: Artifact | None, damaged: str = "", **outputs: Any) -> None:
+    """`content` is a new file, which may stand in for the `damaged` one."""
+    if not _if_current(attempt).select_for_update(no_key=True).first():
+        # A repeat of a call that did succeed must not take the file away.
+        if content and not Artifact.objects.filter(pk=content.pk, file=content.file.name).exists():
+            transaction.on_commit(partial(stored.discard, str(content.file.name)))
         return
-    outputs |= {"content": storage.adopt(content)} if content else {}
+    outputs |= {"content": stored.adopt(content, damaged)} if content else {}
     _end(attempt, status=Status.DONE, **outputs)
 
 
@@ -110,22 +122,28 @@ def fail(attempt: Upload, error: str) -> None:
 
 def recover(trust_silence: bool) -> None:
     """The sweep's part: imports whose worker or message was lost, and old failures."""
-    now = timezone.now()
-    silent = now - timedelta(seconds=settings.STALE_SECONDS)
-    for upload in Upload.objects.filter(status__in=(*UNFINISHED, Status.FAILED)).defer("facts"):
-        same = Upload.objects.filter(pk=upload.pk, status=upload.status, attempt=upload.attempt)
-        if upload.status == Status.FAILED and upload.created_at < now - KEEP_FAILURES:
-            same.delete()
-        elif upload.status == Status.QUEUED and upload.sent_at < now - RESEND:
-            _queue(upload, same)
-        elif upload.status == Status.RUNNING and trust_silence:
-            if upload.heartbeat_at and upload.heartbeat_at >= silent:
-                continue
-            if (lost := upload.lost_attempts + 1) < transitions.MOST_LOST_ATTEMPTS:
-                _queue(upload, same.filter(heartbeat_at__lt=silent), lost_attempts=lost)
-            else:
-                fail(upload, f"The worker died {lost} times while it was opening this.")
+    due = Q(status=Status.FAILED, created_at__lt=ago(KEEP_FAILURES))
+    due |= Q(status=Status.QUEUED, sent_at__lt=ago(RESEND))
+    if trust_silence:
+        due |= Q(status=Status.RUNNING, heartbeat_at__lt=stale_before())
+    overdue = Upload.objects.filter(due)
+    for upload_id in overdue.values_list("pk", flat=True):
+        with transaction.atomic():  # a heartbeat that lands first saves it
+            if upload := overdue.select_for_update().filter(pk=upload_id).first():
+                _recover(upload)
     storage.tidy()
+
+
+def _recover(upload: Upload) -> None:
+    row, lost = Upload.objects.filter(pk=upload.pk), upload.lost_attempts + 1
+    if upload.status == Status.FAILED:
+        row.delete()
+    elif upload.status == Status.QUEUED:
+        _queue(upload, row)
+    elif lost < transitions.MOST_LOST_ATTEMPTS:
+        _queue(upload, row, lost_attempts=lost)
+    else:
+        fail(upload, f"The worker died {lost} times while it was opening this.")
 
 
 def _if_current(attempt: Upload) -> QuerySet[Upload]:
@@ -133,12 +151,18 @@ def _if_current(attempt: Upload) -> QuerySet[Upload]:
 
 
 def _end(attempt: Upload, **changes: Any) -> None:
-    if _if_current(attempt).update(progress=0, activity="", lost_attempts=0, **changes):
-        storage.discard_incoming(attempt)
+    changes = fitted(Upload, progress=0, activity="", lost_attempts=0, **changes)
+    if _if_current(attempt).update(**changes):
+        _discard_incoming(attempt)
+
+
+def _discard_incoming(upload: Upload) -> None:
+    count = len(upload.origin.get("files", ()))
+    transaction.on_commit(partial(storage.discard_incoming, upload.pk, count))
 
 
 def _queue(upload: Upload, condition: QuerySet[Upload], **changes: Any) -> None:
-    if condition.update(status=Status.QUEUED, sent_at=timezone.now(), **changes):
+    if condition.update(status=Status.QUEUED, sent_at=Now(), **changes):
         _send(upload.pk)
 
 

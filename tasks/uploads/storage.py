@@ -1,23 +1,27 @@
 """Uploads in Django's storage: as they came, until imported, and then once for each content."""
 
+import hashlib
 import shutil
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
-from django.db import transaction
 
+from tasks import files
 from tasks.models import UNFINISHED, Artifact, Upload
+from tasks.uploads import cache
 from worldmaps.checkpoints.converting import file_hash
 from worldmaps.errors import WorldMapsError
 
 INCOMING = "incoming"
 STRAY_SECONDS = 24 * 3600
+
+
+class MissingFileError(WorldMapsError):
+    pass
 
 
 class _Movable(File):  # type: ignore[type-arg]
@@ -37,42 +41,56 @@ def incoming_name(upload_id: UUID, number: int) -> str:
     return f"{INCOMING}/{upload_id}.{number}"
 
 
-def discard_incoming(upload: Upload) -> None:
-    for number in range(len(upload.origin.get("files", ()))):
-        default_storage.delete(incoming_name(upload.pk, number))
+def bring_incoming(upload_id: UUID, number: int, path: Path) -> None:
+    """Make a file, as it came, readable at `path`."""
+    name = incoming_name(upload_id, number)
+    if not files.exists(name):
+        raise MissingFileError(
+            f"The worker cannot find {path.name}. If it is on another machine than the web "
+            "server, both need the same WORLDMAPS_S3_URL."
+        )
+    if stored := cache.path_in_storage(name):
+        path.symlink_to(stored)
+    else:
+        with path.open("wb") as copy:
+            copy.writelines(files.chunks(name))
+
+
+def discard_incoming(upload_id: UUID, count: int) -> None:
+    for number in range(count):
+        files.discard(incoming_name(upload_id, number))
 
 
 def put(path: Path) -> Artifact:
-    """Move the file into storage under a free name. `adopt` the result, or delete its file."""
+    """Store the file under a free name. `adopt` the result, or discard its file."""
     digest, size = file_hash(path), path.stat().st_size
+    # One that is kept as it came must stay, in case this attempt is lost.
+    kind = _Movable if path.is_relative_to(scratch_folder().resolve()) else File
     with path.open("rb") as file:
-        name = default_storage.save(f"uploads/{digest}", _Movable(file, str(path)))
+        name = files.save(files.free_name(f"uploads/{digest}"), kind(file, str(path)))
     return Artifact(sha256=digest, file=name, size=size)
 
 
-def adopt(fresh: Artifact) -> Artifact:
-    """Inside a transaction. If the same content is stored already, the new copy goes."""
+def damaged_copy(fresh: Artifact) -> str:
+    """The name of the stored file with this content, if it needs replacing."""
     known = Artifact.objects.filter(pk=fresh.pk).first()
-    name, new_name = str(known.file.name) if known else "", str(fresh.file.name)
-    if known and name != new_name and default_storage.exists(name):
-        transaction.on_commit(partial(default_storage.delete, new_name))
-        return known
-    values = {"file": new_name, "size": fresh.size}
-    return Artifact.objects.update_or_create(pk=fresh.pk, defaults=values)[0]
-
-
-def release(content: Artifact | None) -> None:
-    """Inside a transaction. Deletes content that nothing uses any more."""
-    if content and not (content.uploads.exists() or content.stages.exists()):
-        transaction.on_commit(partial(default_storage.delete, str(content.file.name)))
-        content.delete()
+    if known is None:
+        return ""
+    name, digest = str(known.file.name), hashlib.sha256()
+    with suppress(FileNotFoundError):
+        for chunk in files.chunks(name):
+            digest.update(chunk)
+    return "" if digest.hexdigest() == known.sha256 else name
 
 
 def path_of(upload: Upload) -> Path:
+    """A file on this machine, to be opened soon and never changed."""
     assert upload.content is not None
-    path = Path(upload.content.file.path)
-    if not path.is_file():
-        raise WorldMapsError(f"The stored file of {upload.name} is missing. Upload it again.")
+    path = cache.local_copy(upload.content)
+    if path is None:
+        raise MissingFileError(
+            f"The stored file of {upload.name} is missing or damaged. Upload it again."
+        )
     return path
 
 

@@ -1,20 +1,27 @@
 """Loaded before Django's settings: isolates the tests, and accounts for every skip."""
 
+import atexit
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from benchmarks import services
+
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 HOME = tempfile.mkdtemp(prefix="worldmaps-tests-")
+SERVICES = ExitStack()
 
-for name in [name for name in os.environ if name.startswith(("WORLDMAPS_", "REDIS_URL"))]:
+OWN_VARIABLES = ("WORLDMAPS_", "REDIS_URL", "DATABASE_URL", "EMAIL_URL", "AWS_")
+for name in [name for name in os.environ if name.startswith(OWN_VARIABLES)]:
     del os.environ[name]
 os.environ.update(WORLDMAPS_HOME=HOME, WORLDMAPS_OFFLINE="1", WORLDMAPS_SECRET_KEY="tests")
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as frontend/cli.py does
 if (SHARED / "data").is_dir():
     os.environ["WORLDMAPS_DATA_MIRROR"] = str(SHARED / "data")
@@ -36,6 +43,7 @@ def has_gpu():
 
 NEEDS = {
     "redis": (lambda: shutil.which("redis-server"), "needs redis-server on PATH"),
+    "postgres": (services.postgres_programs, "needs PostgreSQL"),
     "chromium": (chromium, "needs Chromium on PATH"),
     "shared": (lambda: (SHARED / "expected").is_dir(), "needs the folder ../shared"),
     "cuda": (has_gpu, "needs a CUDA GPU"),
@@ -46,6 +54,23 @@ def pytest_addoption(parser):
     parser.addoption(
         "--no-skips", action="store_true", help="fail a test that lacks anything but a GPU"
     )
+    parser.addoption(
+        "--postgres", action="store_true", help="use a new PostgreSQL, and run tests/services too"
+    )
+
+
+@pytest.hookimpl(wrapper=True)  # before Django's settings are read
+def pytest_load_initial_conftests(early_config):
+    if early_config.known_args_namespace.postgres:
+        atexit.register(SERVICES.close)
+        os.environ["DATABASE_URL"], _ = SERVICES.enter_context(services.postgres())
+    return (yield)
+
+
+def pytest_ignore_collect(collection_path, config):
+    if collection_path == ROOT / "tests" / "services" and not config.getoption("--postgres"):
+        return True
+    return None
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -64,4 +89,5 @@ def pytest_terminal_summary(terminalreporter):
 
 
 def pytest_unconfigure():
+    SERVICES.close()
     shutil.rmtree(HOME, ignore_errors=True)

@@ -28,7 +28,8 @@ class Queue(list):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     # In a file, as in production: heartbeats write from another thread.
-    settings.DATABASES["default"]["TEST"]["NAME"] = str(Path(settings.HOME, "test.sqlite3"))
+    if "sqlite" in settings.DATABASES["default"]["ENGINE"]:
+        settings.DATABASES["default"]["TEST"]["NAME"] = str(Path(settings.HOME, "test.sqlite3"))
 
 
 @pytest.fixture

@@ -27,6 +27,14 @@ def sequences_of(result: Result, samples: int) -> Sequences:
     return sequences[:samples] if sequences.lines is None else sequences
 
 
+def as_result(sampled: Sequences) -> Result:
+    return Result(
+        metrics={"sequences": count(len(sampled), len(sampled))},
+        details={"malformed_lines": []},
+        arrays={"tokens": sampled.tokens},
+    )
+
+
 def describe_problems(problems: dict[int, str], unit: str = "line") -> list[str]:
     named = islice(problems.items(), LINES_NAMED)
     notes = [f"{unit.capitalize()} {number} is malformed: {why}." for number, why in named]
@@ -44,12 +52,8 @@ def _gather_sequences(job: Job[SequencesSettings]) -> Result:
     job.progress(0.0, "Opening the source")
     source = job.open_source()
     if isinstance(source, Model):
-        sampled = source.sample(job.settings.samples, sampling_stream(job.seed), job.progress)
-        return Result(
-            metrics={"sequences": count(len(sampled), len(sampled))},
-            details={"malformed_lines": []},
-            arrays={"tokens": sampled.tokens},
-        )
+        stream = sampling_stream(job.seed)
+        return as_result(source.sample(job.settings.samples, stream, job.progress))
     assert isinstance(source, Recording)
     recorded, problems = source.sequences, source.problems
     return Result(

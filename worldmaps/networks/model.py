@@ -7,11 +7,12 @@ from torch import Tensor
 from worldmaps.arrays import Bools, Ints
 from worldmaps.networks import devices, sampling
 from worldmaps.networks.base import Network
+from worldmaps.networks.batching import Halving
 from worldmaps.networks.building import check_room
 from worldmaps.networks.inspectable import Edit, Inspectable, Resume
 from worldmaps.networks.numberings import ABSENT, Numbering, own_numbering
 from worldmaps.randomness import Stream
-from worldmaps.sequences import PADDING, UNKNOWN, Sequences, batches
+from worldmaps.sequences import PADDING, UNKNOWN, Sequences
 from worldmaps.sources.base import Prediction
 from worldmaps.worlds.base import World
 
@@ -44,6 +45,8 @@ class NetworkModel(Inspectable):
         cached = 2 * self.layers * self.width * self.max_length
         fitting = CACHED_VALUES[self._device.type] // cached
         self.batch_size = max(1, min(SAMPLES_AT_ONCE[self._device.type], fitting))
+        self._scoring, self._sampling = Halving("scoring"), Halving("sampling")
+        self._reading = Halving("reading activations")
 
         ids, known = self.numbering.ids, self.numbering.ids != ABSENT
         meanings = np.full(network.vocabulary, UNKNOWN)
@@ -64,32 +67,46 @@ class NetworkModel(Inspectable):
         widest = max(self.network.vocabulary, 4 * self.width)
         size = VALUES_AT_ONCE[self._device.type] // max(1, length * widest)
         by_length = np.argsort(sequences.lengths, kind="stable")
-        for batch in batches(count, max(1, size)):
+
+        def score(batch: slice) -> None:
             rows = by_length[batch]
             chances = self.network(self._encode(sequences[rows].trimmed().tokens)).softmax(dim=-1)
             moves[rows, : chances.shape[1]] = self._of_moves(chances, 0).cpu().numpy()
             top[rows, : chances.shape[1]] = self._meanings[chances.argmax(dim=-1)].cpu().numpy()
+
+        self._scoring.map(score, count, max(1, size))
         return Prediction(moves, top)
 
     def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
         chances = np.stack([stream.uniform(numbers, step) for step in range(self.max_length)], 1)
-        ids = sampling.sample(
-            self.network,
-            self._encode(prompts),
-            torch.from_numpy(chances).to(self._device),
-            self._goes_on,
-        )
-        return torch.where(ids == PADDING, PADDING, self._meanings[ids]).cpu().numpy()
+
+        def extend(rows: slice) -> Ints:
+            ids = sampling.sample(
+                self.network,
+                self._encode(prompts[rows]),
+                torch.from_numpy(chances[rows]).to(self._device),
+                self._goes_on,
+            )
+            return torch.where(ids == PADDING, PADDING, self._meanings[ids]).cpu().numpy()
+
+        return np.concatenate(self._sampling.map(extend, len(prompts), len(prompts)))
 
     def activations(self, sequences: Sequences) -> tuple[Tensor, Tensor]:
-        streams = []
+        def read(rows: slice) -> tuple[Tensor, Tensor]:
+            streams = []
 
-        def record(_layer: int, stream: Tensor) -> Tensor:
-            streams.append(stream)
-            return stream
+            def record(_layer: int, stream: Tensor) -> Tensor:
+                streams.append(stream)
+                return stream
 
-        logits = self.network(self._encode(sequences.tokens), hook=record)
-        return torch.stack(streams), self._of_moves(logits.log_softmax(dim=-1), NEVER)
+            logits = self.network(self._encode(sequences.tokens[rows]), hook=record)
+            return torch.stack(streams), self._of_moves(logits.log_softmax(dim=-1), NEVER)
+
+        parts = self._reading.map(read, len(sequences), len(sequences))
+        if len(parts) == 1:
+            return parts[0]
+        layers, log_chances = zip(*parts, strict=True)
+        return torch.cat(layers, dim=1), torch.cat(log_chances)
 
     def pause(self, prefixes: Sequences) -> Resume:
         tokens = self._encode(prefixes.trimmed().tokens)

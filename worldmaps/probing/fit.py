@@ -1,6 +1,7 @@
 """Fit a probe at every site, holding only a bounded lot of activations at a time."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
@@ -44,10 +45,7 @@ def fit_probes(
     for lot in batches(len(sequences), math.ceil(len(sequences) / lots)):
         span = lot.start / len(sequences), lot.stop / len(sequences)
         report, size = part(progress, *span), lot.stop - lot.start
-        room = {
-            site: features.new_empty(size * length, features.shape[1])
-            for site, features in first.features.items()
-        }
+        room = _room(first.features, size * length)
         labels, filled = first.labels.new_empty(size * length, *shape[1:]), 0
         for positions in positions_of(model, twin, world, sequences[lot]):
             report(0.4 * positions.sequence[0] / size, "Reading activations")
@@ -59,7 +57,7 @@ def fit_probes(
         counts += torch.stack([(labels == each).sum(dim=0) for each in range(shape[0])])
         for number, site in enumerate(first.features):
             report(0.4 + 0.6 * number / len(first.features), "Fitting probes")
-            features = room.pop(site)[:filled]
+            features = room.pop(site)[:filled].to(labels.device)
             if site not in fittings:
                 fittings[site] = Fitting(features, shape, stream.child(str(site)).key >> 1)
             fittings[site].learn(features, labels, passes, span)
@@ -68,3 +66,10 @@ def fit_probes(
         {site: fitting.covariance for site, fitting in fittings.items()},
         counts.argmax(dim=0).to(first.labels.dtype),
     )
+
+
+def _room(like: dict[Site, Tensor], rows: int) -> dict[Site, Tensor]:
+    """Smaller lots would give other probes, so one that the GPU cannot hold waits on the CPU."""
+    with suppress(torch.OutOfMemoryError):
+        return {site: each.new_empty(rows, each.shape[1]) for site, each in like.items()}
+    return {site: torch.empty(rows, each.shape[1]) for site, each in like.items()}

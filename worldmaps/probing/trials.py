@@ -1,8 +1,8 @@
 """The work of the `interventions` analysis: make cases, choose doses, and score edits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,12 +12,13 @@ from worldmaps.analyses.result import Result
 from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.errors import DownloadError, WorldMapsError
 from worldmaps.metrics import count, mean
+from worldmaps.networks.batching import Halving
 from worldmaps.networks.inspectable import Edit, Resume
 from worldmaps.probing.steering import Dose, RandomSteering, Steering
 from worldmaps.probing.stored import Reader
 from worldmaps.progress import Progress, part
 from worldmaps.randomness import Stream
-from worldmaps.sequences import PADDING, Sequences, batches
+from worldmaps.sequences import PADDING, Sequences
 from worldmaps.worlds.base import Split
 from worldmaps.worlds.cells import Cases, CellWorld
 from worldmaps.worlds.replay import trace
@@ -27,6 +28,8 @@ CASES_AT_ONCE = 64
 ACROSS, SINGLE = "across_layers", "one_layer"
 VALIDATION: Split = "validation"
 TEST: Split = "test"
+
+T = TypeVar("T")
 
 
 def top_moves(chances: Floats, legal: Bools) -> Bools:
@@ -75,6 +78,7 @@ class Trials:
         self.reader, self.model, self.world = reader, reader.model, reader.world
         self.policy, self.stream = policy, Stream(seed, "interventions")
         self.notes: list[str] = []
+        self._batches = Halving("editing activations")
 
     def run(self, scored: int, tuning: int, progress: Progress) -> Result:
         kinds, doses = list(self.world.edits), {}
@@ -153,12 +157,17 @@ class Trials:
         cells = ((draws + applies + 1) * inside).argmax(axis=1)
         return Alterations.of(world, Cases(prefixes, cells), kind, self.model.context)
 
-    def _paused(self, altered: Alterations, progress: Progress) -> Iterator[tuple[Ints, Resume]]:
+    def _paused(
+        self, altered: Alterations, work: Callable[[Ints, Resume], T], progress: Progress
+    ) -> list[T]:
         prefixes = altered.cases.prefixes
         by_length = np.argsort(prefixes.lengths, kind="stable")
-        for batch in batches(len(prefixes), CASES_AT_ONCE):
+
+        def pause(batch: slice) -> T:
             progress(batch.start / len(prefixes), "Editing activations")
-            yield by_length[batch], self.model.pause(prefixes[by_length[batch]])
+            return work(by_length[batch], self.model.pause(prefixes[by_length[batch]]))
+
+        return self._batches.map(pause, len(prefixes), CASES_AT_ONCE)
 
     def _steering(self, altered: Alterations, rows: Ints, dose: Dose) -> Steering:
         return Steering(self.reader.compasses, altered.before[rows], altered.after[rows], dose)
@@ -169,11 +178,17 @@ class Trials:
             ACROSS: [Dose(n, layers[-1], strength) for n in layers for strength in STRENGTHS],
             SINGLE: [Dose(n, n, strength) for n in layers for strength in STRENGTHS],
         }
-        totals = dict.fromkeys(candidates[ACROSS] + candidates[SINGLE], 0)
-        for rows, resume in self._paused(altered, part(progress, 0, 1, "Choosing the strength")):
-            for dose in totals:
+        distinct = dict.fromkeys(candidates[ACROSS] + candidates[SINGLE])
+
+        def count_errors(rows: Ints, resume: Resume) -> dict[Dose, int]:
+            errors = {}
+            for dose in distinct:
                 chances = resume(self._steering(altered, rows, dose), np.arange(len(rows)))
-                totals[dose] += top_errors(chances, altered.legal[rows]).sum()
+                errors[dose] = int(top_errors(chances, altered.legal[rows]).sum())
+            return errors
+
+        found = self._paused(altered, count_errors, part(progress, 0, 1, "Choosing the strength"))
+        totals = {dose: sum(errors[dose] for errors in found) for dose in distinct}
         return {scope: min(doses, key=totals.__getitem__) for scope, doses in candidates.items()}
 
     def _score(
@@ -183,7 +198,8 @@ class Trials:
         size, names = len(altered.legal), ("error", "null_error", "random_error")
         errors = {scope: {name: np.zeros(size, np.int64) for name in names} for scope in doses}
         noise = np.random.default_rng(self.stream.key).standard_normal((size, self.model.width))
-        for rows, resume in self._paused(altered, progress):
+
+        def score(rows: Ints, resume: Resume) -> None:
             for scope, dose in doses.items():
                 real = self._steering(altered, rows, dose)
                 random = RandomSteering(real, torch.from_numpy(noise[rows]).float())
@@ -191,6 +207,8 @@ class Trials:
                 for name, edit in zip(names, edits, strict=True):
                     chances = resume(edit, np.arange(len(rows)))
                     errors[scope][name][rows] = top_errors(chances, altered.legal[rows])
+
+        self._paused(altered, score, progress)
         return errors
 
     def _describe(

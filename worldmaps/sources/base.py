@@ -69,29 +69,42 @@ class Model(Source, ABC):
             drawn = self.world.sample(numbers, draws, policy, split, self.max_length)
             return drawn.widened(self.max_length).tokens
 
-        return Sequences(self._readable(draw, count, stream)).trimmed()
+        return Sequences(self._readable(draw, np.arange(count), stream)).trimmed()
 
     def sample(
-        self, count: int, stream: Stream, progress: Progress = silent, split: Split = "test"
+        self,
+        count: int,
+        stream: Stream,
+        progress: Progress = silent,
+        split: Split = "test",
+        rows: slice = slice(None),
     ) -> Sequences:
-        """Sequences from held-out prompts. The first n are the same for any `count`."""
-        numbers = np.arange(count)
+        """Sequences from held-out prompts. The first n are the same for any `count`.
+
+        `rows` asks for a range of them alone. Rounding may depend on what else is in a batch, so
+        they are made in the very batches that the whole would have.
+        """
+        start, stop, _ = rows.indices(count)
+        first = start - start % self.batch_size
+        numbers = np.arange(first, min(count, stop + -stop % self.batch_size))
         draw = partial(self.world.prompts, split=split, max_length=self.max_length)
-        prompts = self._readable(draw, count, stream.child("prompts"))
-        tokens = np.full((count, self.max_length), PADDING, np.int32)
-        for batch in batches(count, self.batch_size):
-            progress(batch.start / count, f"Sampled {batch.start:,} of {count:,}")
+        prompts = self._readable(draw, numbers, stream.child("prompts"))
+        tokens = np.full((len(numbers), self.max_length), PADDING, np.int32)
+        for batch in batches(len(numbers), self.batch_size):
+            progress(batch.start / len(numbers), f"Sampled {batch.start:,} of {len(numbers):,}")
             tokens[batch] = self.complete(prompts[batch], numbers[batch], stream.child("moves"))
             if self.world.end_move is None:
                 tokens[batch] = cut_at_finish(self.world, Sequences(tokens[batch]))
-        return Sequences(tokens).trimmed()
+        return Sequences(tokens[start - first : stop - first]).trimmed()
 
-    def _readable(self, draw: Callable[[Ints, Stream], Ints], count: int, stream: Stream) -> Ints:
+    def _readable(
+        self, draw: Callable[[Ints, Stream], Ints], numbers: Ints, stream: Stream
+    ) -> Ints:
         """Rows with a word that it has no token for are drawn again."""
-        tokens = draw(np.arange(count), stream)
+        tokens = draw(numbers, stream)
         for attempt in range(MOST_REDRAWS):
             rows = np.flatnonzero(~self.knows(tokens))
             if not len(rows):
                 return tokens
-            tokens[rows] = draw(rows, stream.child("again").child(attempt))
+            tokens[rows] = draw(numbers[rows], stream.child("again").child(attempt))
         raise WorldMapsError(f"The model has tokens for too little of {self.world.name}.")

@@ -1,17 +1,21 @@
 import os
 import socket
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 
+from tasks import database
 from tasks.broker import app
+from tasks.devices import device_for
 from tasks.heartbeat import worker_pulse
 from tasks.management import base
 from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE, Queue, Worker
 from worldmaps.errors import WorldMapsError
 
 QUEUES = (*Queue.values, LIVE_QUEUE, UPLOAD_QUEUE)
+LONGEST_NAME = 200
 
 
 class Command(base.Command):
@@ -27,6 +31,10 @@ class Command(base.Command):
             raise WorldMapsError(f"There is no queue {queue!r}. Choose from {', '.join(QUEUES)}.")
         base.require_database()
         name = name if "@" in name else f"{name}@{socket.gethostname()}"
+        if len(name) > LONGEST_NAME:
+            raise WorldMapsError(
+                f"A worker's name and host have at most {LONGEST_NAME} characters."
+            )
         # A live question is too small to share out, and a second thread would wait for a busy core.
         if threads := 1 if names == [LIVE_QUEUE] else settings.WORKER_THREADS:
             os.environ["OMP_NUM_THREADS"] = str(threads)  # read as torch loads
@@ -44,8 +52,9 @@ class Command(base.Command):
         )
         self.stderr.write(f"Worker {name} takes {queues} jobs from {app.connection().as_uri()}")
         try:
-            with worker_pulse(name, names):
+            with worker_pulse(name, names, device_for(names)):
                 worker.start()
         finally:
-            Worker.objects.filter(name=name).delete()
+            with suppress(*database.ERRORS):  # the sweep forgets it in the end
+                Worker.objects.filter(name=name).delete()
         raise SystemExit(worker.exitcode)

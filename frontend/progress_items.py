@@ -1,0 +1,69 @@
+"""A run's stages as its page lists them: shards, and the stage that merges them, are one item."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from tasks.models import UNFINISHED, Stage, Status
+from worldmaps.analyses.shards import whole_of
+from worldmaps.progress import spoken
+
+# An item has the first of these that any of its stages has.
+_PRECEDENCE = (Status.RUNNING, Status.QUEUED, Status.FAILED, Status.CANCELLED, Status.WAITING)
+
+
+@dataclass(frozen=True)
+class ProgressItem:
+    name: str
+    stages: list[Stage]  # any shards, then the stage itself
+
+    @property
+    def status(self) -> str:
+        statuses = {stage.status for stage in self.stages}
+        return next((each for each in _PRECEDENCE if each in statuses), self.stages[-1].status)
+
+    @property
+    def active(self) -> bool:
+        return self.status in UNFINISHED
+
+    @property
+    def progress(self) -> float:
+        if not self._shards:
+            return self.stages[0].progress
+        sizes = [shard.settings["stop"] - shard.settings["start"] for shard in self._shards]
+        done = sum(size * shard.progress for size, shard in zip(sizes, self._shards, strict=True))
+        return float(done / sum(sizes))
+
+    @property
+    def words(self) -> str:
+        stage = self.stages[-1]
+        if self.status == Status.DONE:
+            return "Kept from the earlier run" if stage.reused else f"Done in {self._duration}"
+        if stage.status == Status.RUNNING:
+            left = (
+                "" if stage.seconds_left is None else f" · about {spoken(stage.seconds_left)} left"
+            )
+            return f"{stage.activity or 'Starting'}{left}"
+        done, running = (
+            sum(shard.status == each for shard in self._shards)
+            for each in (Status.DONE, Status.RUNNING)
+        )
+        tally = f"{done} of {len(self._shards)} shards done"
+        if running:
+            return f"{tally} · {running} running"
+        return str(Status(self.status).label) + f" · {tally}" * bool(done)
+
+    @property
+    def _shards(self) -> list[Stage]:
+        return self.stages[:-1]
+
+    @property
+    def _duration(self) -> str:
+        fresh = [stage for stage in self.stages if not stage.reused]
+        times = [time for stage in fresh for time in (stage.started_at, stage.finished_at) if time]
+        return spoken((max(times) - min(times)).total_seconds() if times else 0)
+
+
+def progress_items(stages: Iterable[Stage]) -> list[ProgressItem]:
+    groups = groupby(stages, lambda stage: whole_of(stage.name))
+    return [ProgressItem(name, list(group)) for name, group in groups]
