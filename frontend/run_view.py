@@ -8,6 +8,7 @@ from frontend.sentences import headline, nouns_of
 from tasks.catalog import source_of, world_of
 from tasks.models import Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES, default_settings, suitable_analyses
+from worldmaps.analyses.shards import whole_of
 from worldmaps.sources.catalog import SourceEntry
 from worldmaps.worlds.catalog import WorldEntry
 from worldmaps.worlds.othello.world import Othello
@@ -58,7 +59,9 @@ class RunView:
 
     @property
     def failures(self) -> list[Stage]:
-        return [stage for stage in self.run.stages.all() if stage.status == Status.FAILED]
+        """Shards that failed alike count once."""
+        failed = (stage for stage in self.run.stages.all() if stage.status == Status.FAILED)
+        return list({(whole_of(stage.name), stage.error): stage for stage in failed}.values())
 
     @property
     def notes(self) -> list[str]:

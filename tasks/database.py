@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 from django.db.models import Expression
 from django.db.models.functions import Now
+from django.db.models.sql import Query
 
 ERRORS = (DatabaseError, InterfaceError)
 PATIENCE_SECONDS = 60.0
@@ -25,6 +26,14 @@ logger = logging.getLogger(__name__)
 def ago(span: timedelta) -> Expression:
     """By the database's clock, like `Now()`: machines' own clocks need not agree."""
     return Now() - span
+
+
+def now() -> datetime:
+    """The database's time, to compare with heartbeats."""
+    query = Query(None)
+    query.add_annotation(Now(), "now")
+    moment: datetime = next(query.get_compiler(connection=connection).results_iter())[0]
+    return moment
 
 
 def reconnect() -> None:

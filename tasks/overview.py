@@ -8,8 +8,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
-from django.utils import timezone
 
+from tasks import database
 from tasks.models import (
     LIVE_QUEUE,
     UPLOAD_QUEUE,
@@ -52,7 +52,7 @@ class QueueState:
 
 class Overview:
     def __init__(self) -> None:
-        self.now = timezone.now()
+        self.now = database.now()
         stages = Stage.objects.filter(status__in=_IN_HAND).select_related("run")
         self._stages = list(stages.defer("run__given", "run__settings").order_by("pk"))
 

@@ -1,3 +1,3 @@
-from tests.harness.site import django_db_modify_db_settings, other, owner, queue, start
+from tests.harness.site import django_db_modify_db_settings, other, owner, queue, start, upload
 
-__all__ = ["django_db_modify_db_settings", "other", "owner", "queue", "start"]
+__all__ = ["django_db_modify_db_settings", "other", "owner", "queue", "start", "upload"]

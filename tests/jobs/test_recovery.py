@@ -44,10 +44,11 @@ def test_a_superseded_attempt_can_write_nothing(start, queue):
     assert artifacts.load(run.stages.first()).notes == ["fresh"]
 
 
-def test_a_stage_that_keeps_killing_its_worker_stops_after_three_tries(start, queue):
+@pytest.mark.parametrize("notice", [go_silent, lambda _: release_worker("doomed", died=True)])
+def test_a_stage_that_keeps_killing_its_worker_stops_after_three_tries(start, queue, notice):
     run = start()
     for _ in range(3):
-        go_silent(transitions.claim(queue.pop(), "doomed"))
+        notice(transitions.claim(queue.pop(), "doomed"))
     assert (statuses(run), queue) == ("failed skipped skipped skipped", [])
     assert "died 3 times" in run.stages.first().error
 

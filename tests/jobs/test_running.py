@@ -41,6 +41,9 @@ def test_model_work_and_graph_work_have_their_own_queues(start):
     queues = dict(start("midtown-shortest").stages.values_list("name", "queue"))
     assert (queues["sequences"], queues["reconstruction"]) == ("gpu", "cpu")
     assert {stage.queue for stage in start("published-random", "manhattan").stages.all()} == {"cpu"}
+    assert {stage.queue for stage in start("oracle").stages.all()} == {"cpu"}
+    board = start("othello-gpt", "othello", settings={}).stages.filter(queue="cpu")
+    assert [stage.name for stage in board] == ["world", "criteria"]
 
 
 def test_a_path_is_never_a_source(start):

@@ -1,0 +1,91 @@
+"""The network is made to raise torch's own error above a batch size; no GPU is needed."""
+
+import numpy as np
+import pytest
+import torch
+
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks.batching import Halving
+from worldmaps.networks.gpt import GPT
+from worldmaps.networks.model import NetworkModel
+from worldmaps.networks.shape import GPTShape
+from worldmaps.probing import fit
+from worldmaps.probing.stored import Reader, pack_probes
+from worldmaps.probing.trials import Trials
+from worldmaps.progress import silent
+from worldmaps.randomness import Stream
+
+STREAM = Stream(0, "test")
+
+
+@pytest.fixture
+def model(othello):
+    def model(room=10**9):
+        shape = GPTShape(layers=1, width=16, heads=2, context=12)
+        made = NetworkModel(GPT.fresh(shape, len(othello.tokens), 0), othello, "tiny")
+        made.refused = []
+
+        def squeeze(_module, _inputs, output):
+            if len(output) > room:
+                made.refused.append(len(output))
+                raise torch.OutOfMemoryError("CUDA out of memory.")
+
+        made.network.blocks[-1].register_forward_hook(squeeze)  # with the work half done
+        return made
+
+    return model
+
+
+@pytest.fixture
+def games(othello):
+    return othello.sample(np.arange(20), STREAM, "random", "test", 12)
+
+
+@pytest.mark.parametrize(("room", "refused"), [(6, [20, 10]), (1, [20, 10, 5, 2])])
+def test_sampling_halves_its_batch_and_stays_there(model, room, refused):
+    tight = model(room)
+    for _ in range(2):
+        assert np.array_equal(tight.sample(20, STREAM).tokens, model().sample(20, STREAM).tokens)
+    assert tight.refused == refused
+
+
+def test_scoring_and_reading_give_the_same(model, games):
+    tight, roomy = model(3), model()
+    found, expected = tight.predict(games), roomy.predict(games)
+    assert np.array_equal(found.top, expected.top)
+    np.testing.assert_allclose(found.moves, expected.moves, atol=1e-6)
+    torch.testing.assert_close(tight.activations(games), roomy.activations(games))
+    assert tight.refused == [20, 10, 5] * 2
+
+
+def test_probes_and_interventions_give_the_same(model, games, othello, monkeypatch):
+    monkeypatch.setattr(fit, "LEAST_STEPS", 5)
+    monkeypatch.setattr(type(othello), "published_cases", lambda _: None)
+    tight, roomy = model(5), model()
+    arrays = pack_probes(fit.fit_probes(roomy, roomy, othello, games, STREAM, silent), 1)
+    found, expected = (
+        Trials(Reader(each, othello, arrays), "random", 0).run(12, 12, silent)
+        for each in (tight, roomy)
+    )
+    assert (found.to_bytes(), len(tight.refused)) == (expected.to_bytes(), 2)
+
+    new_empty = torch.Tensor.new_empty
+
+    def no_room_for_a_lot(like, *shape):
+        if len(shape) == 2:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return new_empty(like, *shape)
+
+    monkeypatch.setattr(torch.Tensor, "new_empty", no_room_for_a_lot)
+    again = pack_probes(fit.fit_probes(roomy, roomy, othello, games, STREAM, silent), 1)
+    assert all(np.array_equal(again[name], arrays[name]) for name in arrays)
+
+
+def test_with_no_room_for_one_it_fails_clearly(model):
+    with pytest.raises(WorldMapsError, match="while sampling, even for one sequence at a time"):
+        model(0).sample(4, STREAM)
+
+
+def test_another_error_is_not_taken_for_lack_of_memory():
+    with pytest.raises(RuntimeError, match="must match"):
+        Halving("adding").map(lambda _: torch.ones(2) + torch.ones(3), 8, 8)
