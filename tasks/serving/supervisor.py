@@ -12,8 +12,8 @@ from types import TracebackType
 from typing import Self
 
 from django.conf import settings
-from django.db import DatabaseError
 
+from tasks import database
 from tasks.broker import private_redis_file
 from tasks.live import may_be_asked
 from tasks.models import LIVE_QUEUE, UPLOAD_QUEUE, Upload
@@ -118,7 +118,7 @@ class Supervisor:
             stop((service.child for service in self._brokers), STOP_SECONDS)
 
     def _start_those_needed(self) -> None:
-        with suppress(DatabaseError):  # the next turn tries again
+        with suppress(*database.ERRORS):  # the next turn tries again
             for service in [each for each in self._unstarted if each.is_needed()]:
                 service.launch()
                 self._unstarted.remove(service)

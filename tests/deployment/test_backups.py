@@ -1,0 +1,174 @@
+import json
+import re
+import threading
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import Group, Permission, User
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.test import Client
+
+from tasks import api_tokens, sharing
+from tasks.backups import tables
+from tasks.models import Artifact, Run, Upload
+from tasks.uploads import lifecycle
+
+GAMES = {"games.txt": b"f5d6c3\nf5 a1\n"}
+# Made by the first release with backups. Never make it again: it stands for users' own.
+FIRST_FORMAT = Path(__file__).with_name("format-1.zip")
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "backup.zip"
+
+
+@pytest.fixture
+def move(settings, tmp_path):
+    """To an installation with no rows and no files."""
+
+    def move():
+        call_command("flush", interactive=False)
+        settings.MEDIA_ROOT = tmp_path / "elsewhere"
+
+    return move
+
+
+def rows():
+    models = apps.get_models(include_auto_created=True)
+    kept = [model for model in models if model._meta.label_lower not in tables.PASSING]
+    return {model: list(model.objects.order_by("pk").values()) for model in kept}
+
+
+def files():
+    root = Path(default_storage.location)
+    return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def refusal(capsys, *command):
+    with pytest.raises(SystemExit, match="2"):
+        call_command(*map(str, command))
+    return capsys.readouterr().err
+
+
+def altered(target, change):
+    with ZipFile(FIRST_FORMAT) as original, ZipFile(target, "w") as copy:
+        members = {name: original.read(name) for name in original.namelist()}
+        manifest = json.loads(members.pop("manifest.json"))
+        change(members, manifest)
+        for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
+            copy.writestr(name, content)
+    return target
+
+
+def test_rows_files_and_pages_are_the_same_after_restoring(start, owner, queue, upload, file, move):
+    owner.set_password("correct horse")
+    owner.save()
+    owner.groups.add(group := Group.objects.create(name="lab"))
+    group.permissions.add(Permission.objects.get(codename="view_run"))
+    run = start(title="Straße \u2028 北")
+    upload(GAMES)
+    token, link = api_tokens.create_token(owner, "notebook"), sharing.create_link(run, days=2)
+    unopened = upload({"more.txt": b"f5d6\n"}, work=False)
+
+    def pages():
+        paths = ("", "thumbnail.svg", "map/source.geojson", "page/world.json")
+        responses = [Client().get(f"/runs/{link.token}/{path}") for path in paths]
+        assert {response.status_code for response in responses} == {200}
+        return [re.sub(r"\b\w{64}\b", "", response.text) for response in responses]  # CSRF's
+
+    before = rows(), files(), pages()
+    call_command("backup", file)
+    assert file.stat().st_mode & 0o077 == 0
+    move()
+    call_command("restore", file)
+    assert (rows(), files(), pages()) == before
+    assert Client().login(username="olive", password="correct horse")
+    assert api_tokens.user_of(token) == owner
+    again = start()  # takes new ids
+    queue.work()
+    assert Upload.objects.get(pk=unopened.pk).status == again.status == "done"
+
+
+def test_the_first_format_restores_and_is_migrated(queue, client):
+    with ZipFile(FIRST_FORMAT) as original:
+        name = next(name for name in original.namelist() if name.startswith("files/"))
+        # As a restore that was killed would leave it.
+        default_storage.save(name.removeprefix("files/"), ContentFile(original.read(name)))
+    call_command("restore", FIRST_FORMAT)
+    executor = MigrationExecutor(connection)
+    assert not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    run = Run.objects.get()
+    assert "Kept for later" in client.get(f"/runs/{run.links.get().token}/").text
+    assert (run.status, len(files())) == ("done", Artifact.objects.count())
+    assert run.owner.has_perm("tasks.view_run")
+
+
+def test_changes_during_a_backup_leave_it_consistent(upload, owner, file, monkeypatch):
+    doomed, kept = upload(GAMES), upload({"more.txt": b"f5d6\n"})
+    dump, dumps = tables.dump, []
+
+    def meanwhile():
+        lifecycle.delete(doomed)
+        api_tokens.create_token(User.objects.create_user("late"), "notebook")
+        connection.close()
+
+    def dump_and_be_disturbed(model, target):
+        dump(model, target)
+        if model.__name__ == "User" and not dumps:
+            dumps.append(threading.Thread(target=meanwhile))
+            dumps[0].start()
+            dumps[0].join()
+
+    monkeypatch.setattr(tables, "dump", dump_and_be_disturbed)
+    call_command("backup", file)
+    with ZipFile(file) as made:
+        assert list(json.loads(made.read("manifest.json"))["files"]) == [kept.content.file.name]
+        assert json.loads(made.read("tables/tasks.upload.jsonl"))["id"] == str(kept.pk)
+        assert b'"late"' in made.read("tables/auth.user.jsonl")
+
+
+def test_a_lost_file_is_named_and_an_old_backup_is_kept(upload, file, caplog, capsys):
+    default_storage.delete(name := upload(GAMES).content.file.name)
+    call_command("backup", file)
+    assert f"{name} is missing" in caplog.text
+    assert "exists already" in refusal(capsys, "backup", file)
+
+
+def test_a_target_in_use_is_refused(owner, capsys):
+    assert "not empty: it has users" in refusal(capsys, "restore", FIRST_FORMAT)
+    owner.delete()
+    default_storage.save("ab/other", ContentFile(b"another installation's"))
+    assert "its ab/other is not from this backup" in refusal(capsys, "restore", FIRST_FORMAT)
+    assert list(files()) == ["ab/other"]
+
+
+def test_a_bad_archive_changes_nothing(queue, file, capsys):
+    def last_file(members):
+        return max(name for name in members if name.startswith("files/"))
+
+    def outside(members, manifest):
+        members["files/../outside"] = members[name := last_file(members)]
+        manifest["files"]["../outside"] = manifest["files"][name.removeprefix("files/")]
+
+    before = rows()
+    for change, message in (
+        (lambda members, _: members.pop(last_file(members)), "safetensors is missing"),
+        (lambda members, _: members.update({last_file(members): b"?"}), "or altered"),
+        (lambda _, manifest: manifest.update(format=2, files=None), "Upgrade this one"),
+        (lambda _, manifest: manifest["migrations"].append(["tasks", "9999"]), "Upgrade this one"),
+        (outside, "outside the storage"),
+        # Found only once the files are copied and the tables are made anew.
+        (lambda _, manifest: manifest["tables"].pop("auth.user"), "Nothing was restored"),
+    ):
+        assert message in refusal(capsys, "restore", altered(file, change))
+        assert (rows(), files()) == (before, {})
+    file.write_bytes(FIRST_FORMAT.read_bytes()[:-50])
+    assert "not a whole World Maps backup" in refusal(capsys, "restore", file)
+    assert "No such file" in refusal(capsys, "restore", file.with_name("absent.zip"))

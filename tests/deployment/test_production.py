@@ -1,0 +1,150 @@
+import gzip
+import runpy
+import socket
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.test import Client
+
+from tasks.home import prepare_home
+from tasks.serving import preparing, web_server
+from tests.harness.plugin import ROOT
+from worldmaps.errors import WorldMapsError
+
+SITE = "https://maps.example.org"
+THROUGH_PROXY = {"host": "maps.example.org", "x-forwarded-proto": "https"}
+HEALTHY = {"database": "ok", "broker": "ok", "storage": "ok"}
+
+
+@pytest.fixture
+def configure(monkeypatch, settings):
+    """Reads the settings file again, and applies what those variables change."""
+
+    def configure(**variables):
+        before = runpy.run_path(str(ROOT / "worldmaps/settings.py"))
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        for name, value in runpy.run_path(str(ROOT / "worldmaps/settings.py")).items():
+            if name.isupper() and not name.startswith("_") and value != before.get(name):
+                setattr(settings, name, value)
+
+    return configure
+
+
+@pytest.fixture
+def production(configure, queue, monkeypatch, tmp_path):
+    monkeypatch.setenv("WORLDMAPS_HOME", str(tmp_path))
+    prepare_home()
+    configure(WORLDMAPS_URL="HTTPS://Maps.Example.org:443/", WORLDMAPS_SECRET_KEY="")
+
+
+def refusal(capsys, *command):
+    with pytest.raises(SystemExit, match="2"):
+        call_command(*command)
+    return capsys.readouterr().err
+
+
+def test_the_deployment_check_is_clean_with_a_generated_key(production):
+    output = StringIO()
+    call_command("check", "--deploy", "--fail-level=DEBUG", stdout=output)
+    assert output.getvalue() == "System check identified no issues (0 silenced).\n"
+
+
+def test_behind_a_proxy_the_printed_link_signs_in_and_forms_work(production, capsys):
+    call_command("signin")
+    link = capsys.readouterr().out.strip()
+    assert link.startswith(f"{SITE}/sign-in/")
+    browser = Client(enforce_csrf_checks=True, headers=THROUGH_PROXY)
+    signed_in = browser.get(link.removeprefix(SITE))
+    assert signed_in.cookies["worldmaps_session"]["secure"]
+    page = browser.get("/runs/")
+    assert page["Strict-Transport-Security"].startswith("max-age=31536000")
+    assert browser.cookies["worldmaps_csrf"]["secure"]
+    form = {"csrfmiddlewaretoken": browser.cookies["worldmaps_csrf"].value}
+    assert browser.post("/sign-out/", form, HTTP_ORIGIN="https://example.org").status_code == 403
+    assert browser.post("/sign-out/", form, HTTP_ORIGIN=SITE).status_code == 302
+
+
+def test_plain_and_misnamed_requests_reach_only_the_health_check(production, client):
+    assert client.get("/runs/", HTTP_HOST="localhost").url == f"{SITE}/runs/"
+    assert client.get("/", headers=THROUGH_PROXY | {"host": "example.org"}).status_code == 400
+    health = client.get("/healthz", HTTP_HOST="web:8000")
+    assert (health.status_code, health.json()) == (200, HEALTHY)
+    assert "no-store" in health["Cache-Control"]
+
+
+def test_a_plain_address_gets_no_secure_cookies(configure, queue, client):
+    configure(WORLDMAPS_URL="http://lab:8000")
+    assert not client.get("/sign-in/", HTTP_HOST="lab:8000").cookies["worldmaps_csrf"]["secure"]
+
+
+@pytest.mark.parametrize("part", HEALTHY)
+def test_a_failing_part_is_named_and_its_cause_only_logged(part, queue, client, settings, caplog):
+    def run(execute, *arguments):
+        if part == "database":
+            raise OperationalError("no entry for user olive")
+        return execute(*arguments)
+
+    with socket.socket() as closed, connection.execute_wrapper(run):
+        closed.bind(("127.0.0.1", 0))
+        if part == "broker":
+            settings.REDIS_URL = f"redis://:hidden@127.0.0.1:{closed.getsockname()[1]}/0"
+        if part == "storage":
+            settings.MEDIA_ROOT.write_text("a file in its place")
+        response = client.get("/healthz")
+    assert (response.status_code, response.json()) == (503, HEALTHY | {part: "failing"})
+    assert "Cannot" in caplog.text
+    assert "hidden" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("WORLDMAPS_URL", "maps.example.org"),
+        ("WORLDMAPS_URL", "https://example.org/maps"),
+        ("DATABASE_URL", "mysql://olive:hidden@127.0.0.1/maps"),
+        ("DATABASE_URL", "postgres://olive:hidden@127.0.0.1"),
+        ("DATABASE_URL", "postgres://olive:hidden/x@127.0.0.1/maps"),
+        ("WORLDMAPS_S3_URL", "http://127.0.0.1/bucket"),
+        ("WORLDMAPS_S3_URL", "s3://key:hidden@bucket"),
+        ("WORLDMAPS_WEB_PROCESSES", "many"),
+    ],
+)
+def test_a_malformed_variable_is_named_without_its_password(configure, name, value):
+    with pytest.raises(WorldMapsError, match=f"^{name} ") as refused:
+        configure(**{name: value})
+    assert "hidden" not in str(refused.value)
+
+
+def test_a_public_server_refuses_debug_pages_and_a_weak_key(production, settings):
+    settings.DEBUG = True
+    with pytest.raises(WorldMapsError, match="Unset WORLDMAPS_DEBUG"):
+        preparing.check_and_migrate()
+    settings.DEBUG, settings.GIVEN_SECRET_KEY = False, "secret"
+    with pytest.raises(WorldMapsError, match="WORLDMAPS_SECRET_KEY is so short"):
+        preparing.check_and_migrate()
+
+
+def test_web_explains_an_address_that_it_cannot_have(capsys):
+    assert "must look like 0.0.0.0:8000" in refusal(capsys, "web", "--bind", "8000")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert "already in use. Choose" in refusal(capsys, "web", "--bind", address)
+
+
+def test_web_processes_follow_the_cores_up_to_four_unless_told(configure, monkeypatch):
+    for cores, expected in ((3, 3), (64, 4)):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, n=cores: range(n), raising=False)
+        assert web_server.processes() == expected
+    configure(WORLDMAPS_WEB_PROCESSES="9")
+    assert web_server.processes() == 9
+
+
+def test_static_files_are_compressed_and_not_sent_twice(client):
+    name = "static/frontend/css/base.css"
+    first = client.get(f"/{name}", HTTP_ACCEPT_ENCODING="gzip")
+    assert gzip.decompress(first.getvalue()) == (ROOT / "frontend" / name).read_bytes()
+    assert client.get(f"/{name}", HTTP_IF_NONE_MATCH=first["ETag"]).status_code == 304
+    assert client.get(f"/{name}").getvalue() == (ROOT / "frontend" / name).read_bytes()

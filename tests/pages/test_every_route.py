@@ -1,0 +1,189 @@
+"""Every route, file and API call, for the owner, another user, a link's holder and a stranger.
+
+A route that is in none of these tables fails the first test. The admin has tests of its own.
+"""
+
+import re
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from frontend.api import api
+from tasks import api_tokens, live, sharing
+from tasks.models import Run
+from tasks.runs import start_run
+from tests.harness.checkpoints import mingpt, saved
+from tests.harness.site import SMALL
+from tests.pages.test_uploads import CITY
+from worldmaps.analyses.questions import Question
+from worldmaps.checkpoints import trials
+from worldmaps.probing import fit
+
+QUESTION = {"kind": "read", "moves": "f5"}
+RIDES = {"rides.txt": b"1401 1601 NE NE end\n1401 ?\n1401 1501 NE SW SW end\n"}
+OPEN = [
+    *("GET /", "GET /sign-in/", "GET /reset/", "GET /api/v1/gallery"),
+    *("GET /api/v1/docs", "GET /api/v1/openapi.json"),
+]
+# These check a secret or a setting of their own, in test_access, test_accounts or test_deployment.
+TESTED_ELSEWHERE = [
+    *("GET /sign-in/1/x/", "GET /reset/x/y/", "GET /sign-up/", "POST /sign-out/"),
+    *("GET /healthz", "GET /api/v1/"),
+]
+ANY_ACCOUNT = [
+    *("GET /runs/", "GET /runs/new/", "GET /uploads/", "GET /account/", "GET /account/email/"),
+    *("GET /account/password/", "POST /account/tokens/", "POST /api/v1/runs"),
+    *("POST /api/v1/uploads", "GET /api/v1/runs", "GET /api/v1/uploads", "GET /api/v1/me"),
+    *("GET /api/v1/sources", "GET /api/v1/worlds", "GET /api/v1/analyses"),
+]
+SEEING = [
+    *(
+        f"GET /runs/{{streets}}/{path}"
+        for path in (
+            *("", "embed/", "thumbnail.svg", "map/source.geojson", "map/source.graphml"),
+            *("malformed-lines.txt", "metrics.json", "metrics.csv", "preview.png"),
+            *("figures/maps.svg", "page/world.json", "page/source.json", "page/share/"),
+        )
+    ),
+    *(
+        f"GET /runs/{{boards}}/{path}"
+        for path in ("probes.safetensors", "page/boards.json", "page/game/1.json", "metrics.json")
+    ),
+    *("GET /runs/{boards}/", "POST /runs/{boards}/page/ask/"),
+    *("GET /runs/{boards}/page/ask/{question}/", "GET /api/v1/runs/{boards}"),
+    "GET /api/v1/runs/{boards}/results",
+]
+SEEING_WITH_AN_ACCOUNT = ["POST /runs/{named}/again/", "POST /api/v1/runs/{named}/again"]
+OWNING = [
+    *(f"POST /runs/{{named}}/{action}/" for action in ("cancel", "delete", "page/share")),
+    *(f"{method} /api/v1/runs/{{named}}" for method in ("PATCH", "DELETE")),
+    *(f"{method} /api/v1/runs/{{named}}/links" for method in ("GET", "POST")),
+    *("POST /api/v1/runs/{named}/cancel", "DELETE /api/v1/runs/{named}/links/{link}"),
+    *("POST /runs/{boards}/again/", "POST /api/v1/runs/{boards}/again"),
+    *(
+        f"POST /uploads/{{model}}/{action}/"
+        for action in ("analyse", "correct", "rename", "delete")
+    ),
+    *("GET /uploads/{model}/", "GET /uploads/{city}/page/map.svg"),
+    *(f"{method} /api/v1/uploads/{{model}}" for method in ("GET", "PATCH", "DELETE")),
+    "POST /account/tokens/{token}/revoke/",
+]
+BODIES = {
+    "page/ask/": QUESTION,
+    "/api/v1/runs": {"source": "midtown-shortest"},
+    "/api/v1/uploads": {"hub_id": "some/model"},
+    "page/share/": {"public": "yes"},
+    "rename/": {"name": "Mine"},
+    "tokens/": {"name": "Mine"},
+}
+
+
+def routes(patterns, prefix=""):
+    for each in patterns:
+        if not isinstance(each, URLResolver):
+            yield prefix + str(each.pattern)
+        elif each.namespace != "admin":
+            yield from routes(each.url_patterns, prefix + str(each.pattern))
+
+
+def test_no_route_is_left_out():
+    calls = [*OPEN, *TESTED_ELSEWHERE, *ANY_ACCOUNT, *SEEING, *SEEING_WITH_AN_ACCOUNT, *OWNING]
+    calls = [re.sub(r"{token}", "1", call) for call in calls]
+    calls = [re.sub(r"{\w+}", "00000000-0000-0000-0000-000000000000", call) for call in calls]
+    covered = {get_resolver().resolve(call.split()[1]).route for call in calls}
+    assert {r for r in routes(get_resolver().url_patterns) if not r.startswith("admin")} == covered
+    for path, methods in api.get_openapi_schema()["paths"].items():
+        for method in methods:
+            pattern = f"{method.upper()} {re.sub(r'{.*?}', '[^/]+', path)}"
+            assert any(re.fullmatch(pattern, call) for call in calls), pattern
+
+
+class Visitor:
+    """Uses a session on pages and a token on the API, as people do."""
+
+    def __init__(self, user, names):
+        self.names, self.client, self.headers = names, Client(), {}
+        if user:
+            self.client.force_login(user)
+            self.headers = {"Authorization": f"Bearer {api_tokens.create_token(user, 'Test')}"}
+
+    def call(self, call):
+        """The response, with whatever it changed undone."""
+        method, path = call.format(**self.names).split()
+        in_api = path.startswith("/api/")
+        body = next((body for end, body in BODIES.items() if path.endswith(end)), {})
+        as_json = path.endswith("ask/") or (in_api and not path.endswith("uploads"))
+        options = {"headers": self.headers if in_api else {}}
+        if method != "GET":
+            options |= {"data": body} | ({"content_type": "application/json"} if as_json else {})
+        with transaction.atomic():
+            response = getattr(self.client, method.lower())(path, **options)
+            transaction.set_rollback(True)
+        return response
+
+    def allowed(self, call):
+        response = self.call(call)
+        if "/sign-in/" in response.get("Location", "") or b"Only the owner of" in response.content:
+            return False
+        assert response.status_code in (200, 201, 202, 204, 302, 401, 404), (call, response.content)
+        return response.status_code < 400
+
+
+@pytest.fixture
+def things(upload, owner, queue, monkeypatch):
+    monkeypatch.setattr(fit, "LEAST_STEPS", 5)
+    monkeypatch.setattr(trials, "MOST_SEQUENCES", 8)
+    model, rides = upload({"a.ckpt": saved(mingpt())}), upload(RIDES)
+    tiny = {"probes": {"train_sequences": 10, "test_sequences": 10}}
+    runs = {
+        "boards": start_run(owner, model.key, "othello", only=["probes"], settings=tiny),
+        "streets": start_run(owner, rides.key, "midtown", settings=SMALL),
+        "named": start_run(owner, "oracle", "midtown", settings=SMALL),
+    }
+    names = {"city": upload(CITY).pk, "model": model.pk}
+    names["question"] = live.ask(runs["boards"], Question(**QUESTION)).pk
+    api_tokens.create_token(owner, "First")
+    links = {name: sharing.create_link(run).token for name, run in runs.items()}
+    names |= {"token": owner.api_tokens.get().pk, "link": links["named"]}
+    return names | {name: run.pk for name, run in runs.items()}, links, model
+
+
+def test_each_visitor_reaches_exactly_what_they_should(things, owner, other, monkeypatch):
+    names, links, model = things
+    monkeypatch.setattr("tasks.uploads.storage.discard_incoming", lambda _upload: None)
+    visitors = {
+        "owner": Visitor(owner, names),
+        "other user": Visitor(other, names),
+        "link holder": Visitor(None, names | links),
+        "other user with the link": Visitor(other, names | links),
+        "stranger": Visitor(None, names),
+    }
+    everyone, accounts = set(visitors), {"owner", "other user", "other user with the link"}
+
+    def reached(calls):
+        return {call: {name for name, v in visitors.items() if v.allowed(call)} for call in calls}
+
+    def expect(calls, who):
+        assert reached(calls) == dict.fromkeys(calls, who)
+
+    expect(OPEN, everyone)
+    expect(ANY_ACCOUNT, accounts)
+    for public in (False, True):
+        Run.objects.update(public=public)
+        seers = everyone if public else {"owner", "link holder", "other user with the link"}
+        expect(SEEING, seers)
+        expect(SEEING_WITH_AN_ACCOUNT, seers & accounts)
+        expect(OWNING, {"owner"})
+
+    # Nothing that a viewer gets holds weights, or a way to the upload or to the run without a link.
+    Run.objects.update(public=False)
+    embedding = mingpt()["tok_emb.weight"].numpy().tobytes()[:32]
+    assert embedding in model.content.file.read()
+    secrets = [embedding, str(model.pk).encode(), str(names["boards"]).encode()]
+    for call in SEEING:
+        assert not any(secret in visitors["link holder"].call(call).content for secret in secrets)
+
+    sharing.live_links().delete()
+    expect(SEEING + SEEING_WITH_AN_ACCOUNT, {"owner"})

@@ -1,0 +1,137 @@
+import html
+import re
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from frontend import recent
+from frontend.views import runs
+from tasks import api_tokens, live, sharing
+from tasks.models import LiveQuestion, Run, ShareLink, Stage
+
+
+@pytest.fixture
+def run(start, queue):
+    started = start(title='Mine "<b>')
+    queue.work()
+    return started
+
+
+def test_a_link_opens_until_it_expires_or_is_revoked(client, run, owner, settings):
+    settings.SHARED_PAGE_SECONDS = 60  # what is kept ready must not outlive the link
+    client.force_login(owner)
+    dialog = f"/runs/{run.pk}/page/share/"
+    for days in ("1", ""):
+        client.post(dialog, {"days": days})
+    assert client.post(dialog, {"days": "-1"}).status_code == 400
+    brief, lasting = ShareLink.objects.all()
+    assert brief.expires_at - brief.created_at == pytest.approx(timedelta(1), abs=timedelta(0, 5))
+
+    def opens(link):
+        return Client().get(f"/runs/{link.token}/").status_code == 200
+
+    assert (opens(brief), opens(lasting)) == (True, True)
+    assert brief.token not in Client().get(f"/runs/{lasting.token}/page/share/").text
+    ShareLink.objects.filter(pk=brief.pk).update(expires_at=timezone.now())
+    assert (opens(brief), opens(lasting)) == (False, True)
+    client.post(dialog, {"revoke": lasting.token})
+    assert not opens(lasting)
+    assert "Mine" not in Client().get("/").text
+    client.post(dialog, {"public": "yes"})
+    assert "Mine" in Client().get("/").text
+
+
+def test_a_shared_page_has_a_card_for_the_very_view(client, run, owner):
+    token = sharing.create_link(run).token
+    page = client.get(f"/runs/{token}/?right=true_rides&hide=true").text
+    tags = dict(re.findall(r'<meta (?:property|name)="([^"]+)" content="([^"]*)">', page))
+    image = html.unescape(tags["og:image"])
+    assert image == f"http://testserver/runs/{token}/preview.png?right=true_rides&hide=true"
+    assert client.get(image).content.startswith(b"\x89PNG")
+    assert (html.unescape(tags["og:title"]), tags["robots"]) == ('Mine "<b>', "noindex")
+    assert "no street that" in tags["og:description"]
+
+
+def test_only_shared_pages_with_no_buttons_may_be_framed(client, run, owner):
+    def frameable(visitor, path):
+        response = visitor.get(path)
+        policy = response["Content-Security-Policy"]
+        assert (response.status_code, "default-src 'self'" in policy) == (200, True)
+        assert ("X-Frame-Options" in response) == ("frame-ancestors 'none'" in policy)
+        return "X-Frame-Options" not in response
+
+    client.force_login(owner)
+    shared = f"/runs/{sharing.create_link(run).token}/"
+    assert [frameable(Client(), path) for path in (shared, f"{shared}embed/")] == [True, True]
+    assert frameable(client, f"{shared}embed/")
+    assert "csrfmiddlewaretoken" not in client.get(f"{shared}embed/").text
+    for path in (shared, f"/runs/{run.pk}/", f"/runs/{run.pk}/embed/", "/", "/account/"):
+        assert not frameable(client, path)
+
+
+def test_strangers_share_a_rendering_and_never_get_an_owners(
+    client, run, owner, settings, monkeypatch
+):
+    settings.SHARED_PAGE_SECONDS = 60
+    Run.objects.update(public=True)
+    renderings, panels_of = [], runs.panels_of
+    monkeypatch.setattr(runs, "panels_of", lambda run: renderings.append(1) or panels_of(run))
+    client.force_login(owner)
+    visitors = (client, Client(), Client(), client)
+    pages = [visitor.get(f"/runs/{run.pk}/").text for visitor in visitors]
+    assert ["Delete this run" in page for page in pages] == [True, False, False, True]
+    assert len(renderings) == 3
+
+
+def test_what_is_kept_ready_is_bounded(rf, monkeypatch):
+    monkeypatch.setattr(recent, "MOST_BYTES", 100)
+    for number in range(20):
+        assert recent.ready(rf.get("/"), number, 60, lambda: b"body", "text/plain").text == "body"
+    assert 0 < sum(len(each.compressed) for each in recent._kept.values()) <= 100
+
+
+def test_strangers_questions_are_limited_and_leave_room_for_the_owner(
+    client, run, owner, settings, monkeypatch
+):
+    Run.objects.update(public=True)
+    Stage.objects.filter(name="validity").update(name="probes")  # only asking is tested here
+    settings.QUESTIONS_A_MINUTE = 2
+    client.force_login(owner)
+
+    def ask(visitor, address="127.0.0.1", kind="application/json"):
+        url, question = f"/runs/{run.pk}/page/ask/", '{"kind": "read", "moves": "f5"}'
+        return visitor.post(url, question, kind, REMOTE_ADDR=address).status_code
+
+    stranger = Client(enforce_csrf_checks=True)
+    assert [ask(stranger) for _ in range(3)] == [202, 202, 429]
+    assert ask(stranger, "127.0.0.2", "text/plain") == 415
+    crowd = [ask(stranger, f"127.0.1.{number}") for number in range(10)]
+    assert (crowd, ask(client)) == ([202] * 8 + [429] * 2, 202)
+    settings.QUESTIONS_A_MINUTE = 99
+    monkeypatch.setattr(live, "MOST_WAITING", 2 * LiveQuestion.objects.count())
+    assert (ask(stranger), ask(client)) == (429, 202)
+
+
+def test_lists_take_the_same_queries_with_ten_thousand_runs(client, run, owner):
+    client.force_login(owner)
+    Run.objects.update(public=True)
+    headers = {"Authorization": f"Bearer {api_tokens.create_token(owner, 'Test')}"}
+    client.get("/api/v1/me", headers=headers)  # its first use is written down
+
+    def queries(path):
+        with CaptureQueriesContext(connection) as made:
+            assert client.get(path, headers=headers if "api" in path else {}).status_code == 200
+        return len(made)
+
+    lists = ["/", "/runs/", "/runs/?page=300", "/api/v1/runs?limit=200", "/api/v1/gallery"]
+    few = {path: queries(path) for path in lists}
+    fields = {"owner": owner, "source": "oracle", "world": "midtown", "settings": {}}
+    more = Run.objects.bulk_create(Run(title="Copy", public=True, **fields) for _ in range(10_000))
+    stage = Stage.objects.filter(name="validity").values().get()
+    Stage.objects.bulk_create(Stage(**stage | {"id": None, "run_id": each.pk}) for each in more)
+    assert {path: queries(path) for path in lists} == few
+    assert client.get("/api/v1/gallery").json()["count"] == 10_001
