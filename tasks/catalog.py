@@ -42,7 +42,13 @@ def snapshot(upload: Upload) -> dict[str, Any]:
     """What a run keeps of an upload, so that it outlives a correction, renaming or deletion."""
     facts, findings = upload.facts, upload.findings
     names = [file["name"] for file in upload.origin["files"]]
+    vocabulary = facts.get("words_from")
+    if vocabulary in names and vocabulary != facts["name"]:
+        names.remove(vocabulary)
+    else:
+        vocabulary = None
     kept: dict[str, Any] = {
+        "vocabulary": vocabulary,
         "kind": upload.kind,
         "title": upload.name,
         "path": upload.origin.get("hub") or (names[0] if len(names) == 1 else "FOLDER"),

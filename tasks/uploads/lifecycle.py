@@ -103,7 +103,8 @@ def finish(attempt: Upload, content: Artifact | None, **outputs: Any) -> None:
 @transaction.atomic
 def fail(attempt: Upload, error: str) -> None:
     """A correction that fails leaves the upload as it was."""
-    _end(attempt, status=Status.DONE if attempt.content_id else Status.FAILED, error=error)
+    status = Status.DONE if attempt.content_id else Status.FAILED
+    _end(attempt, status=status, error=error, wanted=attempt.findings.get("wanted", {}))
 
 
 def recover(trust_silence: bool) -> None:

@@ -26,6 +26,8 @@ AS_PEOPLE_SAVE_IT = {
     "pandas": f",ride\n0,{RIDES[0]}\n1,{RIDES[1]}\n".encode(),
     "padded with numbers": CLEAN.replace("end", "end -1 -1").encode(),
     "ids as floats": CLEAN.replace("01 ", "01.0 ").encode(),
+    "padded by generate": CLEAN.replace("end", "end end <eos> <|endoftext|>").encode(),
+    "counted": f"2 samples\n{CLEAN}".encode(),
     "padding": CLEAN.replace("end", "end <pad> <PAD>").encode(),
 }
 

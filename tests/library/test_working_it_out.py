@@ -176,3 +176,44 @@ def test_any_file_is_a_vocabulary_or_is_refused(tmp_path_factory, data):
     except WorldMapsError as error:
         words = [str(error)] if "words" in str(error) else []
     assert isinstance(words[-1], str)
+
+
+def test_a_vocabulary_that_is_off_by_one_or_shuffled_is_doubted(othello, midtown, save, tmp_path):
+    (tmp_path / "words.txt").write_text("\n".join(othello.moves))
+    path = save(bundled_as_nanogpt("othello-gpt", np.arange(60) + 1, 61), heads=8)
+    _, findings = open_here(othello, path, tmp_path / "words.txt")
+    assert findings.choices.numbering == "vocabulary"
+    assert "clearly worse than from-1" in findings.doubts[-1]
+
+    places = np.random.default_rng(0).permutation(midtown.tokens[9:])
+    (tmp_path / "words.txt").write_text("\n".join([*midtown.moves, *places]))
+    path = save(bundled_as_nanogpt("midtown-shortest", np.arange(591), 591))
+    assert "no clear knowledge" in open_here(midtown, path, tmp_path / "words.txt")[1].doubts[0]
+
+
+@pytest.mark.parametrize("content", [b"f5 d6 c3\n", b"x\ny\n", b"x\n" * 99])
+def test_a_file_that_only_lies_beside_the_model_does_not_stop_it(othello, save, tmp_path, content):
+    (tmp_path / "vocab.txt").write_bytes(content)
+    for path in (save(mingpt(), heads=2), tmp_path):
+        assert "not used" in open_here(othello, path)[1].doubts[0]
+
+
+def test_square_numbers_are_words_too(othello, save, tmp_path):
+    stoi = {-100: 0} | {int(square): 60 - place for place, square in enumerate(PLAYABLE)}
+    (tmp_path / "meta.pkl").write_bytes(pickle.dumps({"stoi": stoi}))
+    model, _ = open_here(othello, save(mingpt(), heads=2))
+    assert model.numbering.ids.tolist() == list(range(60, 0, -1))
+
+
+def test_a_scripts_arguments_are_tested_and_a_tied_head_may_stand_alone(midtown, tmp_path):
+    weights = bundled_as_nanogpt("midtown-shortest", np.arange(591), 591)
+    torch.save({"model": weights, "args": {"n_head": 8}}, tmp_path / "a.pt")
+    assert open_here(midtown, tmp_path / "a.pt")[0].heads == 4
+    del weights["transformer.wte.weight"]
+    torch.save(weights, tmp_path / "b.pt")
+    assert load_here(tmp_path / "b.pt").description.shape.tied_head
+
+
+def test_a_chosen_numbering_allows_any_number_of_spare_tokens(othello, save):
+    model, _ = open_here(othello, save(mingpt(tokens=256), heads=2), numbering="from-1")
+    assert model.numbering.ids.max() == 60

@@ -87,6 +87,7 @@ def test_a_correction_that_cannot_hold_changes_nothing(client, upload, queue):
     assert "wrong vocabulary for midtown" in page(client, f"/uploads/{model.pk}/")
     after = Upload.objects.get()
     assert (after.status, after.world, after.findings) == ("done", "othello", model.findings)
+    assert after.wanted == model.wanted
 
 
 def test_identical_weights_are_stored_once_until_the_last_is_deleted(client, upload, on_disk):

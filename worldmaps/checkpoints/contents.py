@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from worldmaps.checkpoints.inert import StoredTensor
+from worldmaps.networks.shape import HEAD_NAMES
 
 MOST_DEPTH = 3
 _USUAL_KEYS = ("state_dict", "model_state_dict", "model", "module", "net")
-_SETTINGS_KEYS = ("model_args", "hyper_parameters", "model_config", "config", "cfg", "args")
+_MODELS_OWN = ("model_args", "hyper_parameters", "model_config")
+_SETTINGS_KEYS = (*_MODELS_OWN, "config", "cfg", "args")
 
 StateDict = dict[str, StoredTensor]
 
@@ -28,8 +30,14 @@ def settings_of(content: Any, depth: int = 0) -> dict[str, Any]:
         if isinstance(key, str) and isinstance(value, int | float | str)
     }
     for key in reversed(_SETTINGS_KEYS):
-        settings |= settings_of(content.get(key), depth + 1)
+        found = settings_of(content.get(key), depth + 1)
+        settings |= found if key in _MODELS_OWN else _unsure(found)
     return settings
+
+
+def _unsure(settings: dict[str, Any]) -> dict[str, Any]:
+    """A script's arguments may hold a default that the model never used."""
+    return {"likely_heads" if key in HEAD_NAMES else key: each for key, each in settings.items()}
 
 
 def _state_dicts(content: Any, depth: int, rank: int) -> Iterator[tuple[int, StateDict]]:

@@ -25,6 +25,7 @@ class Description(BaseModel):
     usual_numbering: str = "from-0"
     words: list[str | None] | None = None
     words_from: str = ""
+    words_are_guess: bool = False  # from a file that only lay in the same folder
     streets_hash: str | None = None
     world: str | None = None
     world_fingerprint: str | None = None

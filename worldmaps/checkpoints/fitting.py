@@ -7,6 +7,7 @@ from worldmaps.checkpoints.vocabularies import streets_hash
 from worldmaps.errors import WorldMapsError
 from worldmaps.networks.numberings import (
     ABSENT,
+    FROM_WORDS,
     Numbering,
     numbering_from,
     own_numbering,
@@ -19,8 +20,10 @@ from worldmaps.worlds.streets.world import StreetWorld
 LEAST_COVERAGE = 0.25
 
 
-def possible_numberings(model: Description, world: World) -> dict[str, Numbering]:
-    """By name, the likeliest first. Raises if there is none."""
+def possible_numberings(
+    model: Description, world: World, chosen: str | None = None
+) -> dict[str, Numbering]:
+    """By name, the likeliest first. Raises if there is none. A `chosen` one is doubted less."""
     if model.shape.context <= world.prompt_length:
         raise WorldMapsError(f"The context of {model.name} is too short for {world.name}.")
     if model.policy not in (None, *world.policies):
@@ -28,18 +31,18 @@ def possible_numberings(model: Description, world: World) -> dict[str, Numbering
     if model.world_fingerprint and not model.words:
         _check_same_world(model, world)
         return {"from-0": own_numbering(world)}
-    found = usual_numberings(world, model.vocabulary)
+    overruled = chosen not in (None, FROM_WORDS)
+    found = usual_numberings(world, model.vocabulary, any_size=overruled)
     found.sort(key=lambda each: each.name != model.usual_numbering)
     if model.words:
-        found.insert(0, _checked(numbering_from(model.words, world), model, world))
+        try:
+            found.insert(0, _checked(numbering_from(model.words, world), model, world))
+        except WorldMapsError:
+            if not (found and (overruled or model.words_are_guess)):
+                raise
     if not found:
         raise wrong_vocabulary(model, world)
     return {each.name: each for each in found}
-
-
-def is_stated(model: Description) -> bool:
-    """Whether the files give the numbering."""
-    return bool(model.words or model.world_fingerprint)
 
 
 def wrong_vocabulary(model: Description, world: World) -> WorldMapsError:

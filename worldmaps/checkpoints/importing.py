@@ -36,16 +36,19 @@ def import_checkpoint(
     parameters = sum(each.numel() for each in imported.weights.values())
     limits.PARAMETERS.check(parameters, f"{name} has {parameters:,} parameters:")
     check_room(parameters, name)
-    doubts = _check_nothing_is_left(checkpoint, imported)
+    doubts = checkpoint.doubts + _check_nothing_is_left(checkpoint, imported)
     _check_numbers(checkpoint, isinstance(imported.shape, HostedShape))
     size = _check_layout(imported, name)
     if not vocabulary and imported.words:
         vocabulary = Vocabulary(imported.words, name)
     if vocabulary and len(vocabulary.words) > size:
-        raise WorldMapsError(
+        why = (
             f"The vocabulary in {vocabulary.origin} is the wrong one: it has "
             f"{len(vocabulary.words):,} tokens, and {name} has only {size:,}."
         )
+        if not vocabulary.is_guess:
+            raise WorldMapsError(why)
+        vocabulary, doubts = None, [*doubts, f"{why} It was not used."]
     precisions: Counter[str] = Counter()
     for tensor in imported.weights.values():
         precisions[str(tensor.dtype).removeprefix("torch.")] += tensor.numel()
@@ -61,6 +64,7 @@ def import_checkpoint(
         usual_numbering=imported.usual_numbering,
         words=vocabulary.words if vocabulary else None,
         words_from=vocabulary.origin if vocabulary else "",
+        words_are_guess=bool(vocabulary and vocabulary.is_guess),
         streets_hash=vocabulary.streets_hash if vocabulary else None,
         world=imported.world,
         world_fingerprint=imported.world_fingerprint,

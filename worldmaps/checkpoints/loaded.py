@@ -34,8 +34,8 @@ class Loaded:
         self, world: World, choices: Choices, numbering: Numbering | None = None
     ) -> NetworkModel:
         """`numbering` stands in for the one that `choices` names."""
-        known = self.description
-        numbering = numbering or possible_numberings(known, world)[str(choices.numbering)]
+        known, name = self.description, str(choices.numbering)
+        numbering = numbering or possible_numberings(known, world, name)[name]
         changes = {key: getattr(choices, key) for key in known.unstated}
         network = self._network(changes) if changes else self._as_stated
         return NetworkModel(network, world, known.fingerprint, known.policy, numbering)

@@ -12,6 +12,7 @@ P = TypeVar("P", bound=PurePath)
 
 CONFIG = "config.json"
 STANDARD_NAMES = ("model.safetensors", "pytorch_model.bin")
+USUAL_VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "tokenizer.pt", "meta.pkl")
 _WEIGHTS = re.compile(r"\.(safetensors|bin|ckpt|pt|pth|pth\.tar|pkl)$", re.I)
 _SHARD = re.compile(r"(.*)-\d+-of-(\d+)\.(safetensors|bin)")
 _TRAINING_STATE = re.compile(r"(optimizer|scheduler|scaler|rng_state|training_args)", re.I)
@@ -28,6 +29,8 @@ class ModelFiles(Generic[P]):
     weights: list[P]  # several only if they are shards
     config: P | None
     vocabulary: P | None
+    # It only lay in the same folder, so if it does not fit, that is no reason to stop.
+    vocabulary_is_guess: bool = False
 
 
 def is_vocabulary_name(path: PurePath) -> bool:

@@ -1,6 +1,7 @@
 """Open a model's files as one `Checkpoint`, and find its vocabulary."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,8 +26,8 @@ _BUFFERS = (".mask", ".masked_bias", ".position_ids")
 
 
 def read_files(files: ModelFiles[Path]) -> tuple["Checkpoint", Vocabulary | None]:
-    """A vocabulary in a file of its own wins over one inside the checkpoint."""
-    given = read_vocabulary(files.vocabulary) if files.vocabulary else None
+    """A vocabulary that the user gives wins over one inside the checkpoint."""
+    given, doubts = _vocabulary(files)
     config = _config(files.config) if files.config else None
     tensors: dict[str, Tensor] = {}
     content, metadata = None, dict[str, str]()
@@ -45,10 +46,31 @@ def read_files(files: ModelFiles[Path]) -> tuple["Checkpoint", Vocabulary | None
     from worldmaps.networks.formats.native import METADATA_KEY
 
     name, settings = files.weights[0].name, settings_of(content)
-    if config and "model_type" not in config:  # someone's own settings, not Hugging Face's
+    if config and not _is_hugging_faces(config):
         config, settings = None, settings | settings_of(config)
     checkpoint = Checkpoint(name, tensors, settings, config, metadata.get(METADATA_KEY))
-    return checkpoint, given or vocabulary_in(content, name)
+    own = vocabulary_in(content, name)
+    if files.vocabulary_is_guess and (own or "world_fingerprint" in (checkpoint.header or "")):
+        return checkpoint, own
+    checkpoint.doubts += doubts
+    return checkpoint, given or own
+
+
+def _vocabulary(files: ModelFiles[Path]) -> tuple[Vocabulary | None, list[str]]:
+    if not files.vocabulary:
+        return None, []
+    try:
+        return replace(read_vocabulary(files.vocabulary), is_guess=files.vocabulary_is_guess), []
+    except WorldMapsError as error:
+        if not files.vocabulary_is_guess:
+            raise
+        return None, [f"{files.vocabulary.name} was not used. {error}"]
+
+
+def _is_hugging_faces(config: dict[str, Any]) -> bool:
+    """Others keep their own settings under the same name, some with a `model_type`."""
+    signs = {"architectures", "transformers_version", "auto_map", "vocab_size"} & config.keys()
+    return bool(signs) and config.get("model_type") not in (None, "gpt", "rnn", "lstm")
 
 
 def not_a_checkpoint(path: Path) -> WorldMapsError:

@@ -62,7 +62,8 @@ class _Examination:
     def __init__(self, loaded: Loaded, world: World, wanted: Choices, progress: Progress) -> None:
         self.loaded, self.world, self.wanted, self.progress = loaded, world, wanted, progress
         self.known = known = loaded.description
-        self.numberings = fitting.possible_numberings(known, world)
+        self.numberings = fitting.possible_numberings(known, world, wanted.numbering)
+        self.stated = FROM_WORDS in self.numberings or bool(known.world_fingerprint)
         self.options: dict[str, list[Any]] = {
             "numbering": list(self.numberings),
             "heads": known.unstated.get("heads", [known.shape.heads]),
@@ -130,9 +131,8 @@ class _Examination:
             )
 
     def _candidates(self) -> list[Choices]:
-        """The user's choices have rivals too, so that a slip of theirs is noticed."""
+        """A user's choice and a vocabulary have rivals too, so that a wrong one is noticed."""
         names = [name for name, each in self.numberings.items() if each.testable]
-        names = names[:1] if fitting.is_stated(self.known) else names
         return [
             Choices(numbering=name, heads=heads, activation=self.usual.activation)
             for name in dict.fromkeys([*names, self.usual.numbering])
@@ -140,6 +140,8 @@ class _Examination:
         ]
 
     def _is_wanted(self, choices: Choices) -> bool:
+        if self.stated and choices.numbering != self.usual.numbering:
+            return False
         return all(value in (None, getattr(choices, key)) for key, value in self.wanted)
 
     def _best_activation(self, best: Score) -> Score:
@@ -155,7 +157,8 @@ class _Examination:
     def _is_convincing(self, best: Score) -> bool:
         if (best.legal["value"] or 0) < LEAST_LEGAL:
             return False
-        if fitting.is_stated(self.known) and not self.wanted.numbering:
+        vouched = self.known.world_fingerprint or fitting.carries_map_of(self.known, self.world)
+        if vouched and best.choices.numbering == self.options["numbering"][0]:
             return True
         # Squares that are off by one still pass for legal on a full board, but not in the opening.
         if not self.world.header_length and best.legal_early < LEAST_LEGAL_EARLY:
@@ -170,13 +173,13 @@ class _Examination:
 
     def _check_size(self) -> None:
         spare = self.known.vocabulary - len(self.world.tokens)
-        guessed = not (fitting.is_stated(self.known) or self.wanted.numbering)
+        guessed = not (self.stated or self.wanted.numbering)
         if guessed and spare > PLAUSIBLE_SPARE_TOKENS:
             raise fitting.wrong_vocabulary(self.known, self.world)
 
     def _bases(self, chosen: Choices, convincing: bool) -> dict[str, Basis]:
         def basis(key: str) -> Basis:
-            if key == "numbering" and fitting.is_stated(self.known):
+            if key == "numbering" and self.stated:
                 return "file" if chosen.numbering == self.options[key][0] else "user"
             if key != "numbering" and key not in self.known.unstated:
                 return "file"
@@ -196,6 +199,11 @@ class _Examination:
                 f"The map in {self.known.words_from} is not that of {self.world.name}, so some "
                 "streets that it was trained on may count as false."
             )
+        if self.known.words and FROM_WORDS not in self.numberings:
+            doubts.append(
+                f"The words in {self.known.words_from} are not those of {self.world.name}, "
+                "so they were not used."
+            )
         if not convincing:
             guessed = [_FLAGS[key] for key in ("numbering", "heads") if bases.get(key) == "usual"]
             doubts.append(
@@ -205,9 +213,11 @@ class _Examination:
                 + f" The {' and '.join(guessed)} used here may be wrong."
                 * bool(guessed)
             )
+        numbering = best.choices.numbering
         for key in ("numbering", "heads"):
             chosen = getattr(best.choices, key)
-            rival = next((s for s in rivals if getattr(s.choices, key) != chosen), None)
+            alike = (s for s in rivals if key == "numbering" or s.choices.numbering == numbering)
+            rival = next((s for s in alike if getattr(s.choices, key) != chosen), None)
             if rival is None:
                 continue
             values = f"{getattr(rival.choices, key)} (loss {rival.loss:.3f})"
@@ -216,9 +226,10 @@ class _Examination:
                     f"The {_FLAGS[key]} is a close call: {chosen} (loss {best.loss:.3f}) does not "
                     f"clearly beat {values}. Set it yourself if you know it."
                 )
-            if bases[key] == "user" and rival.clearly_beats(best) and self._is_convincing(rival):
+            whose = {"user": "you chose", "file": "its files give"}.get(bases[key])
+            if whose and rival.clearly_beats(best) and self._is_convincing(rival):
                 doubts.append(
-                    f"The {_FLAGS[key]} that you chose, {chosen} (loss {best.loss:.3f}), does "
+                    f"The {_FLAGS[key]} that {whose}, {chosen} (loss {best.loss:.3f}), does "
                     f"clearly worse than {values}."
                 )
         return doubts

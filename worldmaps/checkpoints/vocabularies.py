@@ -24,6 +24,7 @@ class Vocabulary:
     words: list[str | None]  # by id
     origin: str  # the name of its file
     streets_hash: str | None = None  # of the map that a taxi tokenizer carries
+    is_guess: bool = False
 
 
 def streets_hash(streets: Iterable[tuple[Any, Any, Any]]) -> str:

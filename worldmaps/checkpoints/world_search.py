@@ -32,7 +32,7 @@ def search(
             continue
         try:
             world = load()
-            fitting.possible_numberings(model, world)
+            fitting.possible_numberings(model, world, wanted.numbering)
         except DownloadError as error:
             unfetched.append(f"The world {key} could not be tried. {error}")
         except WorldMapsError:

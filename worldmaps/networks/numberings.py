@@ -32,7 +32,7 @@ def own_numbering(world: World) -> Numbering:
     return Numbering("from-0", "In the world's order, from 0", np.arange(len(world.tokens)))
 
 
-def usual_numberings(world: World, vocabulary: int) -> list[Numbering]:
+def usual_numberings(world: World, vocabulary: int, any_size: bool = False) -> list[Numbering]:
     """Those that a network with this many tokens could be using."""
     size, order = len(world.tokens), np.arange(len(world.tokens))
     if isinstance(world, Othello):
@@ -58,7 +58,7 @@ def usual_numberings(world: World, vocabulary: int) -> list[Numbering]:
     return [
         each if each.padding != vocabulary else Numbering(each.name, _unpadded(each), each.ids)
         for each in found
-        if each.ids.max() < vocabulary <= size + MOST_SPARE_TOKENS
+        if each.ids.max() < vocabulary and (any_size or vocabulary <= size + MOST_SPARE_TOKENS)
     ]
 
 
@@ -66,6 +66,9 @@ def numbering_from(words: Sequence[str | None], world: World) -> Numbering:
     """`words` has the word for each id. Letter case matters only where two words differ in it."""
     exact = {word.strip(): number for number, word in enumerate(words) if word is not None}
     ids = {word.lower(): number for word, number in exact.items()}
+    squares = [str(square) for square in MOVE_SQUARES]
+    if isinstance(world, Othello) and ids.keys() - _PADDING_WORDS == set(squares):
+        ids |= {move: ids[square] for move, square in zip(world.moves, squares, strict=True)}
     return Numbering(
         FROM_WORDS,
         "As its vocabulary says",

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
 
 ENDLESS = 512  # the context of a network that has none of its own
+HEAD_NAMES = ("n_head", "n_heads", "num_heads", "num_attention_heads")  # in others' settings
 
 Activation = Literal["gelu", "gelu_tanh", "relu", "silu"]
 

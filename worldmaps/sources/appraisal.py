@@ -58,26 +58,33 @@ def reappraise(
         loaders = {world: loaders[world]}
     if kind == SEQUENCES:
         progress(0.0, "Trying it in each world")
-        return _sequences(Path(path), facts["name"], loaders)
+        key, findings = _sequences(Path(path), facts["name"], loaders)
+    else:
+        key, findings = _model(Path(path), facts, loaders, wanted, progress)
+    return {"world": key, "findings": findings | {"wanted": wanted}}
 
+
+def _model(
+    path: Path, facts: Json, loaders: Loaders, wanted: Json, progress: Progress
+) -> tuple[str, Json]:
     from worldmaps.checkpoints.loaded import Loaded  # loads torch
     from worldmaps.checkpoints.trials import examine
     from worldmaps.checkpoints.world_search import search
 
-    loaded = Loaded.read(Description.model_validate(facts), Path(path))
+    loaded = Loaded.read(Description.model_validate(facts), path)
     choices = Choices.model_validate(wanted.get("choices", {}))
-    if world:
+    if world := wanted.get("world"):
         findings = examine(loaded, loaders[world](), choices, progress)
     else:
         world, _, findings = search(loaded, loaders, choices, progress)
-    return {"world": world, "findings": findings.model_dump()}
+    return world, findings.model_dump()
 
 
 def _own_world(name: str, path: str) -> World:
     return map_entry(name, load_map(Path(path))).build(lambda *_: None)
 
 
-def _sequences(path: Path, name: str, loaders: Loaders) -> Json:
+def _sequences(path: Path, name: str, loaders: Loaders) -> tuple[str, Json]:
     loaded: dict[str, World] = {}
 
     def load(key: str) -> World:
@@ -100,4 +107,4 @@ def _sequences(path: Path, name: str, loaders: Loaders) -> Json:
         "doubts": guess.doubts,
         "notes": [note for note in recording.notes if note not in guess.doubts],
     }
-    return {"world": next(k for k, each in loaded.items() if each is world), "findings": findings}
+    return next(key for key, each in loaded.items() if each is world), findings

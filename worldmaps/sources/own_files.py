@@ -11,7 +11,7 @@ from worldmaps.checkpoints import hub
 from worldmaps.checkpoints.converting import WEIGHTS, convert, files_of_model, holds_a_model
 from worldmaps.checkpoints.description import Choices, Description
 from worldmaps.checkpoints.fitting import possible_numberings
-from worldmaps.checkpoints.locating import CONFIG, STANDARD_NAMES, weights_among
+from worldmaps.checkpoints.locating import CONFIG, USUAL_VOCABULARIES, ModelFiles, weights_among
 from worldmaps.errors import WorldMapsError
 from worldmaps.intake import sandbox
 from worldmaps.intake.archives import gather
@@ -81,7 +81,12 @@ def unpack(
     if not given[0].is_dir() and not holds_a_model(files):
         return {"sequences": str(only_file(files, subject))}
     found = files_of_model(files, given, subject)
-    found = replace(found, vocabulary=Path(vocabulary)) if vocabulary else found
+    if vocabulary:
+        found = replace(found, vocabulary=Path(vocabulary))
+    elif given[0].is_dir():
+        found = replace(found, vocabulary_is_guess=True)
+    elif found.weights == given:
+        found = _with_its_neighbours(found)
     return {"model": convert(found, Path(scratch, WEIGHTS), progress).model_dump()}
 
 
@@ -99,10 +104,16 @@ def only_file(files: Sequence[Path], subject: str) -> Path:
 def _paths(name: str, progress: Progress) -> list[Path]:
     if name.startswith(hub.PREFIX):
         return hub.fetch(hub.Address.parse(name), progress=progress)[0]
-    path = Path(name)
-    if path.name in STANDARD_NAMES and path.with_name(CONFIG).is_file():
-        return [path, path.with_name(CONFIG)]
-    return [path]
+    return [Path(name)]
+
+
+def _with_its_neighbours(files: ModelFiles[Path]) -> ModelFiles[Path]:
+    """Only files with standard names, since a folder may hold many models and their parts."""
+    path = files.weights[0]
+    config, *vocabularies = (path.with_name(name) for name in (CONFIG, *USUAL_VOCABULARIES))
+    has_config = path.suffix in (".safetensors", ".bin") and config.is_file()
+    vocabulary = next(filter(Path.is_file, vocabularies), None)
+    return ModelFiles([path], config if has_config else None, vocabulary, vocabulary_is_guess=True)
 
 
 def _recording(path: Path, world: World | None, hints: Hints) -> tuple[Source, World]:
@@ -120,7 +131,8 @@ def _model(
     description: Description, path: Path, world: World | None, wanted: Choices, progress: Progress
 ) -> tuple[Source, World]:
     if world:
-        possible_numberings(description, world)  # a refusal need not wait for torch to load
+        # A refusal need not wait for torch to load.
+        possible_numberings(description, world, wanted.numbering)
 
     from worldmaps.checkpoints.loaded import Loaded
     from worldmaps.checkpoints.trials import examine

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from torch import Tensor
 
 from worldmaps.errors import WorldMapsError
-from worldmaps.networks.shape import Activation, Shape
+from worldmaps.networks.shape import HEAD_NAMES, Activation, Shape
 
 Weights = dict[str, Tensor]
 
@@ -55,6 +55,7 @@ class Checkpoint:
         self.header = header  # that of our own format
         self.root = ""
         self.taken: Weights = {}
+        self.doubts: list[str] = []
 
     def enter(self, anchor: str) -> bool:
         """Look for this key under any prefix, and read later keys under the same."""
@@ -101,11 +102,11 @@ class Checkpoint:
 
     def heads(self, width: int) -> tuple[int, dict[str, list[Any]]]:
         """The head count, and the possibilities if it is not stated."""
-        if stated := self.setting("n_head", "n_heads", "num_heads", "num_attention_heads"):
+        if stated := self.setting(*HEAD_NAMES):
             return int(stated), {}
         most = max(1, min(MOST_HEADS, width // LEAST_HEAD_WIDTH))
         counts = [count for count in range(1, most + 1) if width % count == 0]
-        counts.sort(key=lambda count: abs(count - 8))
+        counts.sort(key=lambda count: (count != self.setting("likely_heads"), abs(count - 8)))
         return counts[0], {"heads": counts}
 
     def activation(self, usual: str) -> tuple[Any, dict[str, list[Any]]]:

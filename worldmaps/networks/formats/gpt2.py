@@ -1,7 +1,7 @@
 """GPT-2's names: nanoGPT, the later minGPT, Hugging Face, and Lightning around Hugging Face.
 
 Hugging Face keeps its block matrices as [in, out] and uses the tanh GELU; nanoGPT has [out, in],
-the exact GELU and often no biases. An absent `lm_head` is tied to the embedding.
+the exact GELU and often no biases. If only one of `wte` and `lm_head` is there, they are tied.
 """
 
 from collections.abc import Mapping
@@ -28,16 +28,19 @@ def is_plain(config: Mapping[str, Any]) -> bool:
 
 
 def read(checkpoint: Checkpoint) -> Imported | None:
-    if not (checkpoint.enter("transformer.wte.weight") or checkpoint.enter("wte.weight")):
+    if not (checkpoint.enter("transformer.wpe.weight") or checkpoint.enter("wpe.weight")):
         return None
     if not is_plain(checkpoint.config or {**checkpoint.settings, "model_type": "gpt2"}):
         raise WorldMapsError(f"{checkpoint.name} is an unusual GPT-2. Add its config.json.")
-    stem = "transformer." * checkpoint.has("transformer.wte.weight")
+    stem = "transformer." * checkpoint.has("transformer.wpe.weight")
     had_masks = checkpoint.has(f"{stem}h.0.attn.bias")
     rows, columns = checkpoint.take(f"{stem}h.0.attn.c_attn.weight").shape
     weights = fused_blocks(checkpoint, f"{stem}h", transposed=rows < columns)
-    for theirs, ours in (("wte", "token_embedding"), ("wpe", "position_embedding")):
-        weights |= checkpoint.layer(stem + theirs, ours)
+    kept_once = checkpoint.has("lm_head.weight") and not checkpoint.has(f"{stem}wte.weight")
+    weights["token_embedding.weight"] = checkpoint.take(
+        "lm_head.weight" if kept_once else f"{stem}wte.weight"
+    )
+    weights |= checkpoint.layer(f"{stem}wpe", "position_embedding")
     weights |= checkpoint.layer(f"{stem}ln_f", "final_norm")
     untied = (checkpoint.config or {}).get("tie_word_embeddings") is False
     if untied or checkpoint.has("lm_head.weight"):

@@ -6,9 +6,23 @@ from dataclasses import dataclass
 
 from worldmaps.worlds.base import World
 
-PADDING_WORDS = {"pad", "<pad>", "nan", "na", "none", "null", "-1", "-100", "0", "--"}
+PADDING_WORDS = {
+    "pad",
+    "<pad>",
+    "<eos>",
+    "</s>",
+    "nan",
+    "na",
+    "none",
+    "null",
+    "-1",
+    "-100",
+    "0",
+    "--",
+}
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 _COUNTER = re.compile(r"\D*(\d{1,4})")
+_SHORT_TITLE = re.compile(r"\d+ [a-z]{4,}|[a-z]{4,} \w+", re.I)  # "1000 samples", "Model B2"
 _FILLERS = {"pad", "pass", "pa", "nan"}
 _NUMBERS_IN_A_DATE = 7
 _MOST_OTHER_COLUMNS = 32  # on each side
@@ -33,6 +47,8 @@ class Vocabulary:
         if not prose or words[0] in self._tokens:
             return False
         numbers = sum(word.isdigit() for word in words)
+        if _SHORT_TITLE.fullmatch(line.strip(" \t,;")):
+            return True
         spare = 0 if words[0].isdigit() else _NUMBERS_IN_A_DATE
         return not self.appears_in(line) and numbers < prose + spare
 

@@ -94,8 +94,10 @@ def _parse(line: str, world: World) -> tuple[list[int], str | None]:
     tokens, problem = world.parse(line)
     if problem:  # only now, since a map may have an intersection called 0
         written = _CELL.findall(line)
-        words = _CELL.findall(_WHOLE_NUMBER.sub("", line))
+        words = _CELL.findall(_WHOLE_NUMBER.sub("", line).replace("<|endoftext|>", " pad "))
         while words and words[-1].lower() in PADDING_WORDS:
+            words.pop()
+        while [word.lower() for word in words[-2:]] == ["end", "end"]:
             words.pop()
         if words and words != written:
             return world.parse(" ".join(words))
