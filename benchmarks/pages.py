@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from playwright.sync_api import Page
 
 from benchmarks.live import live_questions
+from benchmarks.readers import many_readers
 from benchmarks.serving import first_start
 
 RECORD_FRAMES = """() => {
@@ -26,6 +27,7 @@ def measure() -> Iterator[tuple[str, str]]:
         page.wait_for_selector("body:not([data-polling])")
         yield "First start: every example finished", f"{time.perf_counter() - began:.0f} s"
         yield from _manhattan_page(page)
+        yield from many_readers(page)
         yield from live_questions(page)
 
 

@@ -95,6 +95,38 @@ class TestMidtownWithNoNetworkOrMirror:
             expect(page.locator("#schematic")).to_be_visible()
             expect(page.locator("#panel-validity")).to_contain_text("Untrained twin")
 
+    def test_a_secret_link_opens_the_shared_view_and_embeds_until_revoked(self, browser, server):
+        fields = {"source": "oracle", "world": "midtown", "analyses": "reconstruction", "seed": 0}
+        with visiting(browser, server) as page, visiting(browser, server, **PHONE) as guest:
+            sign_in(page, server)
+            server.session.cookies.update({c["name"]: c["value"] for c in page.context.cookies()})
+            page.add_init_script(KEEP_MAPS)
+            page.goto(f"/runs/{server.submit(**fields)}/")
+            page.get_by_label("True rides").check()
+            ink(page)
+            before = views(page)[0]
+            page.locator("#true-map .leaflet-control-zoom-in").click()
+            view = settled_view(page, before)
+            page.get_by_role("button", name="Share").click()
+            page.get_by_role("button", name="Make a link").click()
+            link = page.get_by_label("Secret link 1").input_value()
+
+            guest.add_init_script(KEEP_MAPS)
+            assert guest.goto(page.url).status == 404
+            guest.goto(link)
+            ink(guest)
+            assert views(guest) == [pytest.approx(view, abs=2e-4)] * 2
+            expect(guest.get_by_label("True rides")).to_be_checked()
+            guest.goto("about:blank")  # another origin
+            guest.set_content(page.get_by_label("Embed this view").input_value())
+            framed = guest.frame_locator("iframe")
+            expect(framed.locator("[data-count=false]")).to_have_text("0")
+            expect(framed.get_by_label("True rides")).to_be_checked()
+
+            page.get_by_role("button", name="Revoke").click()
+            expect(page.get_by_label("Secret link 1")).to_have_count(0)
+            assert guest.goto(link).status == 404
+
     def test_a_running_stage_shows_its_time_left_and_can_be_cancelled(self, browser, server):
         with visiting(browser, server, **PHONE) as page:
             sign_in(page, server)
