@@ -13,6 +13,8 @@ from worldmaps.sources.catalog import SourceEntry
 from worldmaps.worlds.catalog import WorldEntry
 from worldmaps.worlds.othello.world import Othello
 
+METHODS = {"paper": "reconstruction", "evidence": "evidence"}
+
 
 class RunView:
     """Stored runs outlive the catalogues, so a source or world may be missing from them."""
@@ -38,6 +40,15 @@ class RunView:
         return "probes" in self.run.settings
 
     @property
+    def methods(self) -> list[str]:
+        """The ways of inferring a street map that were asked for. The page opens on the first."""
+        return [method for method, name in METHODS.items() if name in self.run.settings]
+
+    @property
+    def first_tab(self) -> str:
+        return "inside" if "projection" in self.run.settings and not self.methods else "map"
+
+    @property
     def needing_weights(self) -> list[str]:
         names = suitable_analyses(self.world.kind) if self.world else []
         return [name for name in names if ANALYSES[name].needs_activations]
@@ -46,7 +57,7 @@ class RunView:
     def has_picture(self) -> bool:
         if self.has_boards and not self.has_probes:
             return has_boards_to_show(self.done.get("validity"))
-        return ("probes" if self.has_boards else "reconstruction") in self.done
+        return not self.done.keys().isdisjoint(["probes"] if self.has_boards else METHODS.values())
 
     @property
     def current(self) -> Stage | None:

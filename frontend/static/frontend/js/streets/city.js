@@ -1,17 +1,17 @@
-// The true map and an inferred one, ready to draw: every place is projected once, at zoom 0.
+// The true map, ready to draw: every place is projected once, at zoom 0.
 
 export const DIRECTIONS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 const CURVE_PIECES = 24;
 const MANHATTAN_BLOCK = 6.8e-4; // the median street, in pixels at zoom 0
 
-const project = (place) => L.CRS.EPSG3857.latLngToPoint(L.latLng(place), 0);
+export const project = (place) => L.CRS.EPSG3857.latLngToPoint(L.latLng(place), 0);
 export const unproject = (point) => L.CRS.EPSG3857.pointToLatLng(point, 0);
-const shape = (points) => ({ points, box: L.bounds(points) });
+export const shape = (points) => ({ points, box: L.bounds(points) });
 const slot = (origin, direction) => origin * 8 + direction;
-const bySlot = (streets) => new Map(streets.map((s) => [slot(s.origin, s.direction), s]));
+export const bySlot = (streets) => new Map(streets.map((s) => [slot(s.origin, s.direction), s]));
 
 // The streets that a ride drives along, as far as they exist.
-function drive(slots, origin, turns) {
+export function drive(slots, origin, turns) {
   const path = [];
   for (const turn of turns) {
     const street = slots.get(slot(path.at(-1)?.target ?? origin, Number(turn)));
@@ -21,13 +21,16 @@ function drive(slots, origin, turns) {
   return path;
 }
 
-function bezier(...controls) {
-  return Array.from({ length: CURVE_PIECES + 1 }, (_, piece) => {
+// A cubic Bézier curve between two points, by way of two places.
+export function curve(start, bends, end) {
+  const controls = [start, ...bends.map(project), end];
+  const points = Array.from({ length: CURVE_PIECES + 1 }, (_, piece) => {
     const t = piece / CURVE_PIECES;
     const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
     const mix = (axis) => controls.reduce((sum, point, i) => sum + point[axis] * weights[i], 0);
     return L.point(mix("x"), mix("y"));
   });
+  return shape(points);
 }
 
 export class City {
@@ -69,24 +72,6 @@ export class City {
   }
 }
 
-export class InferredCity {
-  constructor(city, { used, falseStreets, bends, rides }) {
-    const real = city.streets.map((street, i) => (used[i] ? street : { ...street, kind: "unvisited" }));
-    this.falseStreets = falseStreets.map(([origin, direction, target, ride, turn], i) => {
-      const curve = bezier(city.corners[origin], ...bends[i].map(project), city.corners[target]);
-      return { kind: "false", origin, direction, target, ride: rides[ride], turn, ...shape(curve) };
-    });
-    // In the order in which they were added: the early ones owe least to other false streets.
-    this.falseStreets.sort((a, b) => a.ride.number - b.ride.number || a.turn - b.turn);
-    this.streets = [...real, ...this.falseStreets];
-    this.slots = bySlot(this.streets); // a false street displaces the true one in its slot
-  }
-
-  follow({ ends, turns, fitted }) {
-    return drive(this.slots, ends[0], turns.slice(0, fitted));
-  }
-}
-
 // The street nearest to a point, within `reach`. A false street wins a close call.
 export function nearestStreet(streets, point, reach) {
   let best = null;
@@ -95,7 +80,7 @@ export function nearestStreet(streets, point, reach) {
     const { min, max } = street.box;
     if (point.x < min.x - reach || point.x > max.x + reach) continue;
     if (point.y < min.y - reach || point.y > max.y + reach) continue;
-    const head = street.kind === "false" ? reach / 4 : 0;
+    const head = street.isFalse ? reach / 4 : 0;
     for (let i = 1; i < street.points.length; i++) {
       const [from, to] = [street.points[i - 1], street.points[i]];
       const distance = L.LineUtil.pointToSegmentDistance(point, from, to) - head;

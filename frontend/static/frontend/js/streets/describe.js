@@ -7,7 +7,7 @@ const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-we
 
 function heading(street) {
   const way = COMPASS[street.direction];
-  if (street.kind === "false") return element("strong", "false-ink", `False street, labelled ${way}`);
+  if (street.isFalse) return element("strong", "false-ink", `${street.kind === "doubtful" ? "Doubtful" : "False"} street, labelled ${way}`);
   const name = element("strong", "", street.name || "Unnamed street");
   return element("span", "", name, `, ${way}${street.kind === "unvisited" ? ", unvisited" : ""}`);
 }
@@ -17,14 +17,26 @@ function route(city, { origin, target }) {
   return `From ${city.cornerName(origin)} ${end}.`;
 }
 
-function need({ ride, turn }, numberedBy) {
-  const which = numberedBy === "line" ? `the ride on line ${count(ride.number)}` : `ride ${count(ride.number)}`;
-  return `Needed by ${which}, at turn ${turn + 1} of ${ride.turns.length}`;
+const rides = (number) => `${count(number)} ${number === 1 ? "ride" : "rides"}`;
+const rideName = ({ number }, numberedBy) => `${numberedBy === "line" ? "the ride on line" : "ride"} ${count(number)}`;
+
+function neededBy({ ride, turn }, numberedBy) {
+  return `Needed by ${rideName(ride, numberedBy)}, at turn ${turn + 1} of ${ride.turns.length}`;
+}
+
+function standing({ kind, support, against, bar, rivals, stability }) {
+  if (stability) return `It comes back in ${stability.recurrences} of ${stability.shuffles} shuffles of the rides.`;
+  if (!support) return "";
+  const objection = against ? `, and it spoils ${count(against)} that would fit otherwise` : "";
+  const chance = `At a place this busy it takes ${count(bar)} to beat chance`;
+  const others = rivals ? ` ${count(rivals)} other ${rivals === 1 ? "street" : "streets"} would explain them as well.` : "";
+  return `${rides(support)} need it${objection}. ${chance}${kind === "doubtful" ? ", so this could be noise" : ""}.${others}`;
 }
 
 export function summary(city, street, numberedBy) {
   const lines = [heading(street), route(city, street)];
-  if (street.ride) lines.push(element("small", "", `${need(street, numberedBy)}. Click to follow it.`));
+  if (street.need) lines.push(element("small", "", `${neededBy(street.need, numberedBy)}. Click to follow it.`));
+  if (street.support) lines.push(element("small", "", `Needed by ${rides(street.support)}. Click to list them.`));
   return element("div", "", ...lines.map((line) => element("p", "", line)));
 }
 
@@ -33,23 +45,32 @@ function onTheTrueMap(city, ride) {
   if (real.length < ride.turns.length) return `On the true map, its turn ${real.length + 1} is illegal.`;
   const stop = real.at(-1).target;
   if (stop !== ride.ends[1]) return `On the true map, it ends at ${city.cornerName(stop)} instead.`;
-  return "This ride is valid on the true map, but false streets from earlier rides had taken its way.";
+  return "This ride is valid on the true map, but false streets had taken its way.";
 }
 
-export function details(city, street, path, numberedBy) {
-  const lines = [element("p", "", heading(street), ". ", route(city, street))];
-  if (!street.ride) return lines;
-  const { ends, turns, fitted } = street.ride;
+export function details(city, street, need, path, numberedBy) {
+  const lines = [element("p", "", heading(street), ". ", route(city, street)), element("p", "", standing(street))];
+  if (!need) return lines;
+  const { ends, turns, fitted } = need.ride;
   const [origin, destination] = ends.map((corner) => city.cornerName(corner));
   const fate = fitted < turns.length ? ` No street could be found for its turn ${fitted + 1}.` : "";
   const words = [...turns].map((turn, i) => {
-    const kind = i === street.turn ? "false this" : (path[i]?.kind ?? "unplaced");
+    const kind = i === need.turn ? "false this" : path[i]?.isFalse ? "false" : (path[i]?.kind ?? "unplaced");
     return element("span", kind, DIRECTIONS[turn]);
   });
   return [
     ...lines,
-    element("p", "", `${need(street, numberedBy)}, on its way from ${origin} to ${destination}.`),
-    element("p", "", onTheTrueMap(city, street.ride), fate),
+    element("p", "", `${neededBy(need, numberedBy)}, on its way from ${origin} to ${destination}.`),
+    element("p", "", onTheTrueMap(city, need.ride), fate),
     element("div", "turns", ...words),
   ];
+}
+
+export function rideList({ support }, needs, shown, numberedBy, follow) {
+  const which = needs.length < support ? `The first ${count(needs.length)} rides` : "The rides";
+  const buttons = needs.map((need) => {
+    const button = element("button", "", count(need.ride.number));
+    return Object.assign(button, { ariaPressed: need === shown, onclick: () => follow(need) });
+  });
+  return [element("h3", "", `${which} that need it, by ${numberedBy === "line" ? "line" : "number"}`), element("div", "needs", ...buttons)];
 }

@@ -62,8 +62,14 @@ export function paintArrows({ context, x, y }, streets, size, share) {
 
 export function paintStreets(view, streets) {
   const width = thickness(view.zoom);
-  for (const kind of ["unvisited", "true", "false"]) {
+  for (const kind of ["unvisited", "true", "doubtful", "false"]) {
     const group = streets.filter((street) => street.kind === kind);
+    if (kind === "doubtful") {
+      view.context.setLineDash([3, 2.5]);
+      paintLines(view, group, colour("false"), Math.max(1, width * 0.8), 0.7);
+      view.context.setLineDash([]);
+      continue;
+    }
     // A few false streets must stand out; thousands must not become one blot.
     const weight = kind !== "false" ? width : group.length > 500 ? width * 1.05 : Math.max(1.8, width * 1.4);
     const shown = paintLines(view, group, colour(kind), weight, kind === "false" ? 0.85 : 1);

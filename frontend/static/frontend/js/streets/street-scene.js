@@ -1,0 +1,63 @@
+// Streets that can be pointed at, one of them perhaps chosen along with a ride.
+
+import { nearestStreet } from "./city.js";
+import { colour, paintArrows, paintLines } from "./paint.js";
+
+export class StreetScene {
+  hovered = null;
+  chosen = null; // a street, and the path and ends of its ride
+
+  constructor(pane, streets, { describe, choose }) {
+    Object.assign(this, { pane, streets, describe, choose });
+  }
+
+  highlight(chosen) {
+    this.chosen = chosen;
+    const ends = chosen?.ends ?? [];
+    this.pane.label(ends.map((corner, i) => [this.pane.city.corners[corner], ["Origin", "Destination"][i]]));
+    this.pane.highlights.repaint();
+  }
+
+  point(latlng) {
+    this.hover(latlng && nearestStreet(this.streets, ...this.pane.aim(latlng)), latlng);
+  }
+
+  click(latlng) {
+    const street = nearestStreet(this.streets, ...this.pane.aim(latlng));
+    this.choose(street);
+    this.hover(street?.isFalse ? null : street, latlng); // a finger never hovers
+  }
+
+  hover(street, latlng) {
+    if (street === this.hovered) return street && this.pane.tooltip.setLatLng(latlng);
+    this.hovered = street;
+    this.pane.tip(street && this.describe(street), latlng);
+    this.pane.highlights.repaint();
+  }
+
+  paint(view) {
+    this.pane.paintCity(view, this.streets);
+  }
+
+  paintOver(view) {
+    const { context, size, x, y } = view;
+    const { street, path = [], ends = [] } = this.chosen ?? {};
+    if (path.length) {
+      Object.assign(context, { fillStyle: colour("land"), globalAlpha: 0.62 });
+      context.fillRect(0, 0, size.x, size.y); // the rest of the map steps back
+    }
+    paintLines(view, path.filter((piece) => !piece.isFalse), colour("chosen"), 3);
+    paintArrows(view, paintLines(view, path.filter((piece) => piece.isFalse), colour("false"), 2.5), 10, 1);
+    for (const each of [street, this.hovered].filter(Boolean)) {
+      paintLines(view, [each], colour("land"), 8);
+      paintLines(view, [each], colour(each.isFalse ? "false" : "chosen"), 4.5);
+      paintArrows(view, [each], 16, 1);
+    }
+    context.fillStyle = colour("chosen");
+    for (const point of ends.map((corner) => this.pane.city.corners[corner])) {
+      context.beginPath();
+      context.arc(x(point), y(point), 5, 0, 2 * Math.PI);
+      context.fill();
+    }
+  }
+}
