@@ -11,6 +11,7 @@ from frontend.views import (
     health,
     lists,
     live,
+    ride_files,
     runs,
     sharing,
     signing_in,
@@ -38,6 +39,7 @@ run_patterns = [
     path("page/game/<int:number>.json", board_files.game, name="game"),
     path("page/ask/", live.ask, name="ask"),
     path("page/ask/<uuid:question_id>/", live.answer, name="answer"),
+    *ride_files.urlpatterns,
     path("page/world.json", street_files.world_data, name="world-data"),
     path("page/<slug:layer>.json", street_files.layer_data, name="layer-data"),
 ]

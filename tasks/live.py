@@ -10,12 +10,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from tasks import artifacts, broker
-from tasks.catalog import existing, load_run_world, open_run_source
+from tasks.catalog import existing, load_run_world, open_run_source, source_of, world_of
 from tasks.columns import fitted
 from tasks.execution import explain
 from tasks.models import LIVE_QUEUE, LiveQuestion, Run, Stage, Status
-from worldmaps.analyses.questions import Question
+from worldmaps.analyses.questions import Question, RideQuestion
+from worldmaps.driving.chauffeur import Chauffeur
 from worldmaps.errors import WorldMapsError
+from worldmaps.sources.base import Model
+from worldmaps.worlds.streets.world import StreetWorld
 
 if TYPE_CHECKING:
     from worldmaps.probing.steering import Dose
@@ -33,9 +36,12 @@ class BusyError(WorldMapsError):
 
 
 @transaction.atomic
-def ask(run: Run, question: Question, guest: bool = False) -> LiveQuestion:
+def ask(run: Run, question: Question | RideQuestion, guest: bool = False) -> LiveQuestion:
     """Guests may fill only half of the queue."""
-    if "probes" not in run.finished_stages():
+    if isinstance(question, RideQuestion):
+        if obstacle := obstacle_to_driving(run):
+            raise WorldMapsError(obstacle)
+    elif "probes" not in run.finished_stages():
         raise WorldMapsError("This run has no probes to ask.")
     if "source" in run.given:
         existing(run.source_upload, run.given["source"])
@@ -46,8 +52,25 @@ def ask(run: Run, question: Question, guest: bool = False) -> LiveQuestion:
     return row
 
 
+def obstacle_to_driving(run: Run) -> str:
+    """Why the run's source cannot be asked for a ride, or "" if it can."""
+    source, world = source_of(run), world_of(run)
+    if source is None or world is None:
+        return "This run's source or world is no longer offered, so it cannot drive."
+    if not issubclass(world.kind, StreetWorld):
+        return "This run has no streets to drive on."
+    if source.recorded:
+        return "This source is a file of rides, with no model to drive a new one."
+    for role, upload in (("source", run.source_upload_id), ("world", run.world_upload_id)):
+        if role in run.given and upload is None:
+            return f"{run.given[role]['title']} has been deleted, so no new ride can be driven."
+    return "" if "world" in run.finished_stages() else "This run's map is not ready."
+
+
 def may_be_asked() -> bool:
-    return Stage.objects.filter(name="probes", status__in=(Status.RUNNING, Status.DONE)).exists()
+    """A board's page may ask at once. A map's asks only if someone opens its rides."""
+    probes = Stage.objects.filter(name="probes", status__in=(Status.RUNNING, Status.DONE))
+    return probes.exists() or LiveQuestion.objects.exists()
 
 
 def respond(question_id: str | UUID) -> None:
@@ -69,24 +92,52 @@ def forget_old_questions() -> None:
 
 
 def _answer(row: LiveQuestion) -> dict[str, Any]:
+    stages = row.run.finished_stages()
+    if row.question["kind"] == "drive":
+        return _drive(stages, RideQuestion.model_validate(row.question))
+
     from worldmaps.probing.questions import answer  # loads torch
 
-    stages = row.run.finished_stages()
+    reader = _loaded(row.run_id, stages["probes"])
+    assert not isinstance(reader, Chauffeur)
     dose = _dose(stages["interventions"]) if "interventions" in stages else None
-    return answer(_reader(stages["probes"]), dose, Question.model_validate(row.question))
+    return answer(reader, dose, Question.model_validate(row.question))
+
+
+def _drive(stages: dict[str, Stage], question: RideQuestion) -> dict[str, Any]:
+    knowing_the_model = (stage for stage in stages.values() if stage.source_hash)
+    stage = stages.get("projection") or next(knowing_the_model, stages["world"])
+    chauffeur = _loaded(stage.run_id, stage)
+    assert isinstance(chauffeur, Chauffeur)
+    turns = [StreetWorld.moves.index(turn) for turn in question.turns]
+    return chauffeur.drive(
+        question.origin, question.destination, turns, question.go_on, question.probe
+    )
 
 
 @lru_cache(MODELS_KEPT)
-def _reader(probes: Stage) -> "Reader":
-    from worldmaps.probing.stored import Reader
+def _loaded(_run_id: UUID, stage: Stage) -> "Reader | Chauffeur":
+    """The run's model as `stage` knew it, with that stage's probes if it fitted any."""
+    run = stage.run
+    world = load_run_world(run)
+    model = open_run_source(run, world)
+    if stage.name == "probes":
+        from worldmaps.probing.stored import Reader
 
-    run = probes.run
-    model = open_run_source(run, load_run_world(run))
-    if model.fingerprint != probes.source_hash:
-        raise WorldMapsError(
-            f"{run.source} has changed since these probes were fitted. Run it again."
-        )
-    return Reader.of(model, artifacts.load(probes).arrays)
+        if model.fingerprint != stage.source_hash:
+            raise WorldMapsError(
+                f"{run.source} has changed since these probes were fitted. Run it again."
+            )
+        return Reader.of(model, artifacts.load(stage).arrays)
+    if world.fingerprint != stage.world_hash or stage.source_hash not in ("", model.fingerprint):
+        raise WorldMapsError("The model or its map has changed since this run. Run it again.")
+    assert isinstance(model, Model)
+    if stage.name != "projection":
+        return Chauffeur(model)
+
+    from worldmaps.probing.streets.locator import Locator
+
+    return Chauffeur(model, Locator.of(model, artifacts.load(stage)))
 
 
 def _dose(interventions: Stage) -> "Dose":

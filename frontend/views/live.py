@@ -13,7 +13,7 @@ from frontend import throttling
 from frontend.access import visible_run
 from tasks import live, throttles
 from tasks.models import Status
-from worldmaps.analyses.questions import Question
+from worldmaps.analyses.questions import read_question
 from worldmaps.errors import WorldMapsError
 
 
@@ -26,7 +26,7 @@ def ask(request: HttpRequest, run_id: str) -> JsonResponse:
         return JsonResponse({"error": "Send the question as application/json."}, status=415)
     guest = not (request.user.is_superuser or request.user.pk == run.owner_id)
     try:
-        question = Question.model_validate_json(request.body)
+        question = read_question(request.body)
         if guest:
             throttles.spend(*throttling.questions(request, run))
         row = live.ask(run, question, guest)

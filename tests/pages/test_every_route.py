@@ -45,6 +45,8 @@ SEEING = [
             *("", "embed/", "thumbnail.svg", "map/source.geojson", "map/source.graphml"),
             *("malformed-lines.txt", "metrics.json", "metrics.csv", "preview.png"),
             *("figures/maps.svg", "page/world.json", "page/source.json", "page/share/"),
+            *(f"page/rides/{name}.json" for name in ("overview", "1", "outcome/all/1")),
+            *(f"page/rides/{name}.json" for name in ("corner/0/1", "nearest/0/1", "route/0/1")),
         )
     ),
     *(

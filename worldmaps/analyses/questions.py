@@ -1,6 +1,6 @@
-"""The live questions that a probed model can be asked. `probing/questions.py` answers them."""
+"""The live questions. `probing/questions.py` and `driving/chauffeur.py` answer them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,3 +14,27 @@ class Question(BaseModel):
     moves: str = Field(max_length=2000)
     flips: list[Name] = Field(default=[], max_length=64)
     move: Name = ""  # the one that "depends" is about
+
+
+class RideQuestion(BaseModel):
+    """Intersections are given by rank."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["drive"]
+    origin: int = Field(ge=0, lt=2**31)
+    destination: int = Field(ge=0, lt=2**31)
+    turns: list[Literal["N", "NE", "E", "SE", "S", "SW", "W", "NW", "end"]] = Field(
+        default=[], max_length=512
+    )
+    go_on: bool = True  # else only read the turns given
+    probe: bool = True  # where the run has one
+
+
+class _Kind(BaseModel):
+    kind: Any = None
+
+
+def read_question(json: str | bytes) -> Question | RideQuestion:
+    is_ride = _Kind.model_validate_json(json).kind == "drive"
+    return (RideQuestion if is_ride else Question).model_validate_json(json)

@@ -91,6 +91,17 @@ class NetworkModel(Inspectable):
 
         return np.concatenate(self._sampling.map(extend, len(prompts), len(prompts)))
 
+    @torch.inference_mode()
+    def go_on(self, prefix: Ints) -> Ints:
+        tokens, latest = prefix.tolist(), self._encode(prefix[None])
+        cache = self.network.new_cache(1, self.max_length)
+        while len(tokens) < self.max_length:
+            latest = self.network(latest, cache)[:, -1:].argmax(dim=-1)
+            tokens.append(int(self._meanings[latest]))
+            if not self._goes_on(latest):
+                break
+        return np.array(tokens, np.int32)
+
     def activations(self, sequences: Sequences) -> tuple[Tensor, Tensor]:
         def read(rows: slice) -> tuple[Tensor, Tensor]:
             streams = []

@@ -54,6 +54,15 @@ class Model(Source, ABC):
     def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
         """[prompts, max_length]: each prompt with the rest of its sequence, padded."""
 
+    def go_on(self, prefix: Ints) -> Ints:
+        """One prefix with its likeliest tokens added, up to an end move or a token that is none."""
+        tokens = prefix.tolist()
+        while len(tokens) < self.max_length:
+            tokens.append(int(self.predict(Sequences.from_rows([tokens])).top[0, -1]))
+            if not 0 <= tokens[-1] < len(self.world.moves) or tokens[-1] == self.world.end_move:
+                break
+        return np.array(tokens, np.int32)
+
     def untrained_twin(self, seed: int) -> "Model | None":
         """The same network, freshly initialised; None for a model with no weights."""
         return None

@@ -1,7 +1,7 @@
 // The two boards of a run. One state says what is shown, and the address holds all of it.
 
 import { element, fetchJson, remember } from "../dom.js";
-import { ask } from "./ask.js";
+import { ask } from "../ask.js";
 import { Board, LEAST_SHOWN, modelSquare, trueSquare } from "./board.js";
 import { FAULTS, finding, modelNote, story, trueNote, worstLabel } from "./commentary.js";
 import { EMPTY, positionAt, startPosition } from "./positions.js";
