@@ -7,7 +7,7 @@ from typing import Any
 from frontend.templatetags.worldmaps import stage_title
 from tasks.models import Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES, STAGES
-from worldmaps.exports.text_report import interval_of, style_of, two_decimals, value_of
+from worldmaps.exports.text_report import interval_of, metres, style_of, two_decimals, value_of
 from worldmaps.metrics import Metric
 
 ABSENT = "—"
@@ -101,6 +101,8 @@ def difference(key: str, old: Metric, new: Metric) -> str:
         return "0"
     if new["low"] is None:
         return f"{change:+,}"
+    if style_of(key) is metres:
+        return f"{change:+,.1f} m"
     change, unit = (change, "") if style_of(key) is two_decimals else (100 * change, " points")
     return f"{change:+.2f}{unit}" if abs(change) >= 0.005 else f"{change:+.1g}{unit}"
 

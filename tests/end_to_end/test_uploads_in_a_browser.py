@@ -38,7 +38,7 @@ def test_a_dropped_mingpt_checkpoint_reaches_its_boards(visit):
         expect(page.locator("#verdict")).to_contain_text("A model of Othello: 7")
         expect(page.locator(".found")).to_contain_text("4 Found by trial")
         page.get_by_role("link", name="Choose settings").click()
-        for analysis in ("Check the rules", "Edit its board"):
+        for analysis in ("Check the rules", "Edit its state"):
             page.get_by_label(analysis).uncheck()
         page.locator("[value=criteria]").uncheck()
         for label, value in (("Training sequences", 60), ("Test sequences", 15)):

@@ -59,7 +59,7 @@ class Analysis:
     version: int  # raised whenever the same job would give another result
     settings: type[Settings]
     run: Callable[[Job[Any]], Result]
-    inputs: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()  # in a plan, only those that suit the world
     uses_model: bool = False  # worth a GPU
     needs_activations: bool = False
-    world_kind: type = World  # the worlds that it suits are instances of this
+    world_kind: type | tuple[type, ...] = World  # the worlds that it suits are instances of this

@@ -5,7 +5,7 @@ contained in the activations, learned rather than given, emergent rather than an
 output, causal, and perhaps only local. docs/probing.md gives the rules.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from worldmaps.analyses.base import Analysis, Job, Settings
+from worldmaps.analyses.interventions import HEADLINES as ERRORS
 from worldmaps.analyses.result import Result
 from worldmaps.arrays import Array
-from worldmaps.exports.text_report import percent
+from worldmaps.exports.text_report import percent, two_decimals
 from worldmaps.metrics import Metric, ratio
 from worldmaps.worlds.cells import CellWorld
+from worldmaps.worlds.streets.world import StreetWorld
 
 MET, NOT_MET, UNCLEAR = "met", "not met", "unclear"
 
@@ -43,6 +45,33 @@ _RIVAL_NAMES = {
 }
 
 
+Cases = Mapping[str, Mapping[str, Array]]  # by part of the world, each case's errors
+
+
+@dataclass(frozen=True)
+class Wording:
+    read: str  # takes the probe's accuracy
+    edited: str  # takes the errors with the edit, with none and with a random one
+    error_style: Callable[[float], str]
+    kind: str  # takes the name of a kind of sequence
+
+
+OF_CELLS = Wording(
+    "A linear probe reads {} of the state from its activations",
+    "After an edit to the state inside it, its top moves have {} errors, against {} with no edit "
+    "and {} with a random one.",
+    two_decimals,
+    "in {} sequences",
+)
+OF_STREETS = Wording(
+    "A linear probe names the right intersection {} of the time",
+    "Moved to another intersection inside, it takes a turn that is illegal there {} of the time, "
+    "against {} with no edit and {} with a random one.",
+    percent,
+    "on {}",
+)
+
+
 @dataclass(frozen=True)
 class Finding:
     verdict: str
@@ -65,6 +94,7 @@ def compare(effects: Mapping[str, Metric], least: float) -> tuple[str, str]:
 
 def _readable(hits: Mapping[str, Array], rivals: tuple[str, ...]) -> Finding:
     hits = {name: each[hits["trials"] > 0] for name, each in hits.items()}
+    rivals = tuple(name for name in rivals if name in hits)  # a twin may not have been probed
     leads = {name: ratio(hits["model"] - hits[name], hits["trials"]) for name in rivals}
     verdict, rival = compare(leads, LEAST_LEAD)
     room = 1 - hits[rival].sum() / hits["trials"].sum()
@@ -82,13 +112,22 @@ def causal(errors: Mapping[str, Array]) -> Finding:
     return Finding(verdict if enough else UNCLEAR, repairs[rival], rival, enough)
 
 
-def _findings(world: CellWorld, probes: Result, edits: Result) -> dict[str, dict[str, Finding]]:
-    """By part of the world, then by criterion."""
+def _cell_cases(world: CellWorld, edits: Result) -> Cases:
     cases = {"all": edits.group("all")}
     for name, span in world.phases.items():
         within = np.isin(cases["all"]["lengths"], span)
         cases[f"phase: {name}"] = {key: each[within] for key, each in cases["all"].items()}
-    cases |= {f"district: {name}": edits.group(f"district/{name}") for name in world.districts}
+    return cases | {f"district: {n}": edits.group(f"district/{n}") for n in world.districts}
+
+
+def _street_cases(probes: Result, edits: Result) -> Cases:
+    return {
+        part: cases for part in probes.details["parts"] if (cases := edits.group(f"parts/{part}"))
+    }
+
+
+def _findings(probes: Result, cases: Cases) -> dict[str, dict[str, Finding]]:
+    """By part of the world, then by criterion."""
     findings = {}
     for part in probes.details["parts"]:
         hits = probes.group(f"parts/{part}")
@@ -98,7 +137,7 @@ def _findings(world: CellWorld, probes: Result, edits: Result) -> dict[str, dict
     return findings
 
 
-def _local(findings: Mapping[str, Mapping[str, Finding]]) -> dict[str, Any]:
+def _local(findings: Mapping[str, Mapping[str, Finding]], words: Wording) -> dict[str, Any]:
     """Met if a criterion is met in one part and not met in another of the same division."""
     pairs = [
         (criterion, here, there)
@@ -120,10 +159,9 @@ def _local(findings: Mapping[str, Mapping[str, Finding]]) -> dict[str, Any]:
         pair for pair in doubtful if verdicts(pair)[0] != NOT_MET and verdicts(pair)[1] != MET
     ]
     if not pairs:
-        sentence = "This world has no parts that can be compared."
-        return {"verdict": UNCLEAR, "effect": ratio(np.zeros(0), np.zeros(0)), "sentence": sentence}
+        return _undecided("This world has no parts that can be compared.")
     widest = max(split or doubtful or pairs, key=lambda pair: gap(pair)["value"] or 0)
-    criterion, here, there = widest[0], *map(part_name, widest[1:])
+    criterion, here, there = widest[0], *(_part_name(part, words) for part in widest[1:])
     if split:
         verdict, sentence = MET, f"The state is {criterion} {here}, but not {there}."
     elif doubtful:
@@ -139,9 +177,13 @@ def _local(findings: Mapping[str, Mapping[str, Finding]]) -> dict[str, Any]:
     return {"verdict": verdict, "effect": gap(widest), "sentence": sentence}
 
 
-def part_name(part: str) -> str:
+def _undecided(why: str) -> dict[str, Any]:
+    return {"verdict": UNCLEAR, "effect": ratio(np.zeros(0), np.zeros(0)), "sentence": why}
+
+
+def _part_name(part: str, words: Wording) -> str:
     division, _, name = part.partition(": ")
-    return {"kind": f"in {name} sequences", "event": name}.get(division, f"in the {name}")
+    return {"kind": words.kind.format(name), "event": name}.get(division, f"in the {name}")
 
 
 def _difference(a: Metric, b: Metric) -> Metric:
@@ -153,37 +195,44 @@ def _difference(a: Metric, b: Metric) -> Metric:
     return Metric(value=value, low=value - half, high=value + half, n=min(a["n"], b["n"]))
 
 
-def _sentence(criterion: str, finding: Finding, probes: Result, edits: Result) -> str:
+def _sentence(
+    criterion: str, finding: Finding, probes: Result, edits: Result, words: Wording
+) -> str:
     if criterion == "causal":
-        error, null, random = (
-            edits.metrics[key]["value"] for key in ("error", "null_error", "random_error")
-        )
-        return (
-            f"After an edit to the state inside it, its top moves have {error:.2f} errors, against "
-            f"{null:.2f} with no edit and {random:.2f} with a random one."
-        )
+        errors = (edits.metrics[key]["value"] or 0 for key in ERRORS)
+        return words.edited.format(*map(words.error_style, errors))
     ours, theirs = (
         percent(metrics["best_accuracy"]["value"] or 0)
         for metrics in (probes.metrics, probes.controls[finding.rival])
     )
-    return (
-        f"A linear probe reads {ours} of the state from its activations, against {theirs} for "
-        f"{_RIVAL_NAMES[finding.rival]}."
-    )
+    return f"{words.read.format(ours)}, against {theirs} for {_RIVAL_NAMES[finding.rival]}."
 
 
 def _run(job: Job[Settings]) -> Result:
-    assert isinstance(job.world, CellWorld)
-    probes, edits = job.inputs["probes"], job.inputs["interventions"]
-    findings = _findings(job.world, probes, edits)
+    edits = job.inputs["interventions"]
+    if "probes" in job.inputs:
+        assert isinstance(job.world, CellWorld)
+        return _weigh(job.inputs["probes"], edits, _cell_cases(job.world, edits), OF_CELLS)
+    probes = job.inputs["projection"]
+    if why := probes.unmeasured.get("best_accuracy"):
+        verdicts = {name: _undecided(why) for name in (*RIVALS, "causal", "local")}
+        return Result(unmeasured={"completeness": why}, verdicts=verdicts, details={"parts": {}})
+    return _weigh(probes, edits, _street_cases(probes, edits), OF_STREETS)
+
+
+def _weigh(probes: Result, edits: Result, cases: Cases, words: Wording) -> Result:
+    findings = _findings(probes, cases)
     verdicts: dict[str, dict[str, Any]] = {
         criterion: {
             "verdict": finding.verdict,
             "effect": finding.effect,
-            "sentence": _sentence(criterion, finding, probes, edits),
+            "sentence": _sentence(criterion, finding, probes, edits, words),
         }
         for criterion, finding in findings["all"].items()
-    } | {"local": _local(findings)}
+    }
+    if "causal" not in verdicts:
+        verdicts["causal"] = _undecided(edits.unmeasured["error"])
+    verdicts["local"] = _local(findings, words)
     parts = {
         part: {
             criterion: {"verdict": each.verdict if each.has_room else None, "effect": each.effect}
@@ -207,7 +256,7 @@ CRITERIA = Analysis(
     1,
     Settings,
     _run,
-    inputs=("probes", "interventions"),
+    inputs=("probes", "projection", "interventions"),
     needs_activations=True,
-    world_kind=CellWorld,
+    world_kind=(CellWorld, StreetWorld),
 )

@@ -1,7 +1,8 @@
 """Does the model use the state that the probes read?
 
 Alter one cell in the last position's activations, and see whether the model's top moves become
-those that are legal in the altered state (Li et al. 2022; Nanda, Lee and Wattenberg 2023).
+those that are legal in the altered state (Li et al. 2022; Nanda, Lee and Wattenberg 2023). On
+streets, move the taxi to another intersection, and see whether its next turns fit there.
 """
 
 from pydantic import Field
@@ -9,6 +10,9 @@ from pydantic import Field
 from worldmaps.analyses.base import Analysis, Job, Settings
 from worldmaps.analyses.result import Result
 from worldmaps.worlds.cells import CellWorld
+from worldmaps.worlds.streets.world import StreetWorld
+
+HEADLINES = ("error", "null_error", "random_error")
 
 
 class InterventionsSettings(Settings):
@@ -26,6 +30,25 @@ class InterventionsSettings(Settings):
 
 def _run(job: Job[InterventionsSettings]) -> Result:
     job.progress(0.0, "Opening the model")
+    return _alter_cells(job) if "probes" in job.inputs else _move_taxis(job)
+
+
+def _move_taxis(job: Job[InterventionsSettings]) -> Result:
+    from worldmaps.networks.model import NetworkModel
+    from worldmaps.probing.streets.trials import StreetTrials
+    from worldmaps.probing.streets.visits import UnmeasurableError
+
+    model = job.open_source()
+    assert isinstance(model, NetworkModel)
+    assert isinstance(job.world, StreetWorld)
+    try:
+        trials = StreetTrials(model, job.world, job.inputs["projection"], job.seed)
+        return trials.run(job.settings.cases, job.settings.tuning_cases, job.progress)
+    except UnmeasurableError as error:
+        return Result.of_nothing(HEADLINES, str(error))
+
+
+def _alter_cells(job: Job[InterventionsSettings]) -> Result:
     from worldmaps.probing.stored import Reader
     from worldmaps.probing.trials import Trials
 
@@ -36,12 +59,12 @@ def _run(job: Job[InterventionsSettings]) -> Result:
 
 INTERVENTIONS = Analysis(
     "interventions",
-    "Edit its board",
+    "Edit its state",
     1,
     InterventionsSettings,
     _run,
-    inputs=("probes",),
+    inputs=("probes", "projection"),
     uses_model=True,
     needs_activations=True,
-    world_kind=CellWorld,
+    world_kind=(CellWorld, StreetWorld),
 )

@@ -1,7 +1,7 @@
 """From a request to the stages that answer it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +11,7 @@ from worldmaps.analyses.criteria import CRITERIA
 from worldmaps.analyses.inputs import SEQUENCES, WORLD, SequencesSettings
 from worldmaps.analyses.interventions import INTERVENTIONS
 from worldmaps.analyses.probes import PROBES
+from worldmaps.analyses.projection import PROJECTION
 from worldmaps.analyses.reconstruction import RECONSTRUCTION
 from worldmaps.analyses.validity import VALIDITY
 from worldmaps.errors import WorldMapsError
@@ -21,7 +22,7 @@ MOST_SEED = 2**31 - 1
 # In running order: an analysis comes after its inputs, and the picture comes first.
 ANALYSES = {
     analysis.name: analysis
-    for analysis in (RECONSTRUCTION, PROBES, INTERVENTIONS, CRITERIA, VALIDITY)
+    for analysis in (RECONSTRUCTION, PROBES, PROJECTION, INTERVENTIONS, CRITERIA, VALIDITY)
 }
 STAGES = {WORLD.name: WORLD, SEQUENCES.name: SEQUENCES, **ANALYSES}
 
@@ -61,19 +62,26 @@ def plan(
         raise WorldMapsError(f"There is no analysis called {name!r} for this world. {choices}")
     for name in sorted(wanted - set(possible)):
         raise WorldMapsError(f"{name} needs activations, and this source has none. {choices}")
-    for analysis in reversed(STAGES.values()):
+    stages = {name: _fitted(world_kind, analysis) for name, analysis in STAGES.items()}
+    for analysis in reversed(stages.values()):
         if analysis.name in wanted:
             wanted.update(analysis.inputs)
 
     settings = {name: _validated(world_kind, name, overrides.get(name, {})) for name in suitable}
     samples = max(settings[name].samples_needed for name in suitable if name in wanted)
     settings |= {WORLD.name: Settings(), SEQUENCES.name: SequencesSettings(samples=samples)}
-    return [Step(analysis, settings[name]) for name, analysis in STAGES.items() if name in wanted]
+    return [Step(analysis, settings[name]) for name, analysis in stages.items() if name in wanted]
 
 
 def check_seed(seed: int) -> None:
     if not 0 <= seed <= MOST_SEED:
         raise WorldMapsError(f"The seed is {seed}; it must be from 0 to {MOST_SEED:,}.")
+
+
+def _fitted(world_kind: type[World], analysis: Analysis) -> Analysis:
+    """One that serves several kinds of world takes from each the inputs that it has."""
+    inputs = (name for name in analysis.inputs if issubclass(world_kind, STAGES[name].world_kind))
+    return replace(analysis, inputs=tuple(inputs))
 
 
 def _validated(world_kind: type[World], name: str, values: Mapping[str, Any]) -> Settings:

@@ -25,6 +25,12 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)  # larger JSON values
     arrays: dict[str, Array] = field(default_factory=dict)
 
+    @classmethod
+    def of_nothing(cls, keys: tuple[str, ...], why: str) -> "Result":
+        """For an analysis that could measure none of its metrics."""
+        metrics = {key: Metric(value=None, low=None, high=None, n=0) for key in keys}
+        return cls(metrics, unmeasured=dict.fromkeys(keys, why))
+
     def summary(self) -> dict[str, Any]:
         """The small part, which lists and tables need."""
         always = {

@@ -30,8 +30,14 @@ def points(difference: float) -> str:
     return f"{100 * difference:+.1f}"
 
 
+def metres(distance: float) -> str:
+    return f"{distance:,.0f} m"
+
+
 def style_of(key: str) -> Callable[[float], str]:
-    """Metrics are shares, but for mean errors, and effects, which are differences of shares."""
+    """Metrics are shares, but for mean errors, distances, and effects: differences of shares."""
+    if key.endswith("metres"):
+        return metres
     return two_decimals if key.endswith("error") else points if key.endswith("effect") else percent
 
 

@@ -131,6 +131,25 @@ class NetworkModel(Inspectable):
 
         return resume
 
+    @torch.inference_mode()
+    def after_edit(self, prefixes: Sequences, edit: Edit, steps: int) -> Ints:
+        """[prefixes, steps]: its likeliest moves, one after another.
+
+        The edit is made at each prefix's last token and stays there, where later steps may read it.
+        """
+        rows, lengths = np.arange(len(prefixes)), prefixes.lengths
+        tokens = prefixes.widened(int(lengths.max()) + steps).tokens.copy()
+        at = self._tensor(rows), self._tensor(lengths - 1)
+
+        def hook(layer: int, stream: Tensor) -> Tensor:
+            return stream.index_put(at, edit(layer, stream[at]))
+
+        for step in range(steps):
+            logits = self.network(self._encode(tokens[:, : lengths.max() + step]), hook=hook)
+            scores = self._of_moves(logits[at[0], at[1] + step], -torch.inf)
+            tokens[rows, lengths + step] = scores.argmax(dim=1).cpu().numpy()
+        return np.asarray(tokens[rows[:, None], lengths[:, None] + np.arange(steps)])
+
     def untrained_twin(self, seed: int) -> "NetworkModel":
         check_room(sum(each.numel() for each in self.network.parameters()), "The untrained twin")
         name = f"untrained:{self.fingerprint}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -80,10 +81,14 @@ class Steering:
         return activations + step
 
 
+class Measured(Protocol):
+    step_sizes: dict[int, Tensor]
+
+
 class RandomSteering:
     """The control: steps as long as those that `real` took, each row in a direction of its own."""
 
-    def __init__(self, real: Steering, directions: Tensor) -> None:
+    def __init__(self, real: Measured, directions: Tensor) -> None:
         self._real = real
         self._directions: Tensor = directions / directions.norm(dim=-1, keepdim=True)
 

@@ -48,6 +48,11 @@ class Driver:
     def hops_to(self, destinations: Ints, most_turns: int = routing.UNREACHABLE) -> Ints:
         return routing.hops_to(*self._incoming, destinations.astype(np.int64), most_turns)
 
+    def metres_to(self, destination: int) -> Ints:
+        """From every intersection, by road."""
+        lengths, everywhere = self.map.lengths.astype(np.int32), np.arange(len(self.map))
+        return routing.distances_to(*self._incoming, lengths, destination, everywhere)
+
     def has_pairs(self, split: Split, most_turns: int) -> bool:
         """Whether `most_turns` turns join any pair of `split`."""
         origins, _, ends = self.map.streets.T

@@ -42,9 +42,7 @@ def hops_to(starts: Ints, slots: Ints, destinations: Ints, most: int) -> Ints:
 
 
 @njit(cache=True, nogil=True)
-def _distances_to(
-    starts: Ints, slots: Ints, lengths: Ints, destination: int, origins: Ints
-) -> Ints:
+def distances_to(starts: Ints, slots: Ints, lengths: Ints, destination: int, origins: Ints) -> Ints:
     """Exact as far out as the farthest of `origins`, which is all that their routes need."""
     size = len(starts) - 1
     distances = np.full(size, UNREACHABLE, np.int64)
@@ -111,7 +109,7 @@ def drive_shortest(
             origins = trips[order[place:stop], 0]
             origins = origins[hops[origins] != UNREACHABLE]
             if len(origins):
-                distances = _distances_to(starts, slots, lengths[pattern], destination, origins)
+                distances = distances_to(starts, slots, lengths[pattern], destination, origins)
         if hops[here] == UNREACHABLE:
             continue
         step = 0

@@ -90,6 +90,10 @@ class StreetMap:
         return list(self.labels) or self.ids.tolist()
 
     @property
+    def middle(self) -> Floats:
+        return np.asarray((self.points.min(axis=0) + self.points.max(axis=0)) / 2)
+
+    @property
     def degree(self) -> int:
         """The most streets that leave one intersection."""
         return int((self.targets != NO_STREET).sum(axis=1).max())

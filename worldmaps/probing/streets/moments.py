@@ -1,0 +1,86 @@
+"""Running totals of one site's features, from which its probes are solved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from worldmaps.arrays import Floats, Ints
+from worldmaps.randomness import Stream
+
+FOLDS = 5
+UNNAMED = -1
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What probes are asked of each intersection. All but `named` are by rank."""
+
+    places: Floats  # [intersections, 2], in metres
+    folds: Ints
+    named: Ints  # the ranks that the intersection probe can answer with, ascending
+    classes: Ints  # the place in `named`, or UNNAMED
+
+    @classmethod
+    def of(cls, places: Floats, visited: Ints, most_named: int, stream: Stream) -> "Targets":
+        """`visited` has a rank for each visit of the training rides."""
+        ranks = np.arange(len(places))
+        counts = np.bincount(visited, minlength=len(places))
+        busiest = np.argsort(-counts, kind="stable")[:most_named]
+        named = np.sort(busiest[counts[busiest] > 0])
+        classes = np.full(len(places), UNNAMED)
+        classes[named] = np.arange(len(named))
+        return cls(places, stream.uniform(ranks).argsort().argsort() % FOLDS, named, classes)
+
+
+class Moments:
+    """Memory grows with the width and the intersections, and not with the rides.
+
+    Features are taken about `origin`, the first batch's mean, or rounding would drown their spread.
+    """
+
+    def __init__(self, targets: Targets, first: Tensor) -> None:
+        self.targets, self.width = targets, first.shape[1]
+        self.origin = first.mean(dim=0)
+        side = self.width + 3
+        # By fold, the sum of the outer products of each visit's [features, 1, north, east].
+        self.products = first.new_zeros(FOLDS, side, side, dtype=torch.float64)
+        self.sums = first.new_zeros(len(targets.named), self.width)
+        self.counts = first.new_zeros(len(targets.named))
+
+    def add(self, features: Tensor, corners: Ints) -> None:
+        targets, features = self.targets, features - self.origin
+        known = np.column_stack([np.ones(len(corners)), targets.places[corners]])
+        rows = torch.cat([features.double(), torch.from_numpy(known).to(features.device)], dim=1)
+        for fold in range(FOLDS):
+            within = rows[targets.folds[corners] == fold]
+            self.products[fold] += within.T @ within
+        classes = torch.from_numpy(targets.classes[corners]).to(features.device)
+        named = classes != UNNAMED
+        self.sums.index_add_(0, classes[named], features[named])
+        self.counts += torch.bincount(classes[named], minlength=len(self.counts))
+
+    def spread(self, without: int | None = None) -> tuple[Tensor, Tensor]:
+        """The mean and covariance of [features, 1, north, east], perhaps with a fold left out."""
+        products = self.products[[fold for fold in range(FOLDS) if fold != without]].sum(dim=0)
+        products /= products[self.width, self.width].clamp(min=1).item()
+        mean = products[self.width]
+        return mean, products - mean.outer(mean)
+
+    @property
+    def centres(self) -> Tensor:
+        """[named intersections, width]: the mean features at each, about `origin`."""
+        return self.sums / self.counts[:, None]
+
+
+def principal_axes(covariance: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
+    """The variances and axes of features divided by `scales`. The axes take them undivided."""
+    variances, axes = torch.linalg.eigh(covariance / scales.outer(scales))
+    return variances.clamp(min=0), axes / scales[:, None]
+
+
+def scales_of(covariance: Tensor) -> Tensor:
+    """Each feature's standard deviation, or 1 for one that never varies."""
+    variances = covariance.diagonal()
+    return torch.where(variances > 1e-16, variances, 1).sqrt()

@@ -1,0 +1,139 @@
+"""The moments of a ride at which a probe is asked where the taxi is, and what it is shown."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from worldmaps.arrays import Bools, Floats, Ints
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks.inspectable import Inspectable
+from worldmaps.probing.scoring import COMMONEST
+from worldmaps.probing.sites import LOG_OUTPUT, MODEL, OUTPUT, TOKENS, UNTRAINED, Site
+from worldmaps.progress import Progress
+from worldmaps.sequences import Sequences
+from worldmaps.worlds.replay import trace
+from worldmaps.worlds.streets.geometry import DIRECTIONS, moved, offsets
+from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION
+from worldmaps.worlds.streets.street_map import StreetMap
+from worldmaps.worlds.streets.world import DESTINATION, HERE, StreetWorld
+
+LAST_TURNS = 4
+TOKENS_AT_ONCE = 4096
+VALUES_AT_ONCE = 2**24
+
+
+class UnmeasurableError(WorldMapsError):
+    """This map or this model leaves nothing to measure. The run goes on, and says why."""
+
+
+class Plane:
+    """Metres north and east of the middle of a map."""
+
+    def __init__(self, street_map: StreetMap) -> None:
+        self._middle = street_map.middle
+        self.places = offsets(self._middle, street_map.points)
+
+    def to_degrees(self, places: Floats) -> Floats:
+        return moved(self._middle, places)
+
+
+@dataclass(frozen=True)
+class Visits:
+    """One row each time that a ride is at an intersection, from its origin to its destination."""
+
+    rides: Sequences  # shortest first, so that a batch holds little padding
+    visited: Bools  # [rides, positions]: the tokens after which there is a visit
+    ride: Ints
+    corner: Ints
+    destination: Ints
+    driven: Floats  # the share of the ride's turns that lie behind
+
+    @classmethod
+    def of(cls, world: StreetWorld, rides: Sequences) -> "Visits":
+        rides = rides[np.argsort(rides.lengths, kind="stable")]
+        states, visited = trace(world, rides)
+        visited &= rides.tokens != END
+        ride, position = np.nonzero(visited)
+        turns = visited.sum(axis=1) - 1
+        driven = (position - 1) / np.maximum(turns[ride], 1)
+        states = states[visited]
+        return cls(rides, visited, ride, states[:, HERE], states[:, DESTINATION], driven)
+
+    def __len__(self) -> int:
+        return len(self.ride)
+
+    def by_ride(self, values: Floats | Bools) -> Floats:
+        return np.asarray(np.bincount(self.ride, values, len(self.rides)), np.float64)
+
+
+# For some rides, and the tokens at which they visit: [visits, features] by site.
+Observe = Callable[[Sequences, Bools], dict[Site, Tensor]]
+
+
+def observe_model(model: Inspectable, plane: Plane) -> Observe:
+    """Its layers, and the baselines that need no other network."""
+
+    def observe(rides: Sequences, visited: Bools) -> dict[Site, Tensor]:
+        layers, log_chances = model.activations(rides)
+        chosen = torch.from_numpy(visited).to(layers.device)
+        given = torch.from_numpy(token_features(rides.tokens, plane)[visited]).to(layers)
+        return _by_layer(MODEL, layers[:, chosen]) | {
+            (TOKENS, 0): given,
+            (OUTPUT, 0): log_chances[chosen].exp(),
+            (LOG_OUTPUT, 0): log_chances[chosen],
+            # A probe that is shown nothing guesses the commonest intersection and the mean place.
+            COMMONEST: torch.zeros_like(given[:, :1]),
+        }
+
+    return observe
+
+
+def observe_twin(twin: Inspectable) -> Observe:
+    def observe(rides: Sequences, visited: Bools) -> dict[Site, Tensor]:
+        layers = twin.activations(rides)[0]
+        return _by_layer(UNTRAINED, layers[:, torch.from_numpy(visited).to(layers.device)])
+
+    return observe
+
+
+def token_features(tokens: Ints, plane: Plane) -> Floats:
+    """[rides, positions, features]: all that dead reckoning needs, but nothing of the streets.
+
+    The places of the origin and destination, the turns so far in each direction, and the last few.
+    """
+    count, length = tokens.shape
+    ends = plane.places[tokens[:, :2] - FIRST_INTERSECTION].reshape(count, 1, 4)
+    turns = tokens[..., None] == np.arange(len(DIRECTIONS))
+    delayed = np.pad(turns, ((0, 0), (LAST_TURNS, 0), (0, 0)))
+    recent = [delayed[:, LAST_TURNS - back :][:, :length] for back in range(LAST_TURNS)]
+    parts = [ends.repeat(length, axis=1), turns.cumsum(axis=1), *recent]
+    return np.concatenate(parts, axis=-1, dtype=np.float32)
+
+
+def observations(
+    model: Inspectable, observe: Observe, visits: Visits, progress: Progress
+) -> Iterator[tuple[slice, dict[Site, Tensor]]]:
+    """Batch by batch: which of the visits, and what each site holds at them."""
+    widest = max(len(model.world.tokens), model.layers * model.width)
+    most = min(TOKENS_AT_ONCE, VALUES_AT_ONCE // widest)
+    lengths = visits.rides.lengths - 1  # `end` is never read
+    start = row = 0
+    while start < len(lengths):
+        padded = lengths[start : start + most] * np.arange(1, len(lengths) - start + 1)[:most]
+        stop = start + max(1, int((padded <= most).sum()))
+        batch = np.s_[start:stop, : lengths[stop - 1]]
+        visited = visits.visited[batch]
+        progress(row / len(visits), "Reading activations")
+        features = observe(Sequences(visits.rides.tokens[batch]), visited)
+        if not all(each.isfinite().all() for each in features.values()):
+            raise UnmeasurableError("The network's activations overflow, so none can be probed.")
+        rows = slice(row, row + int(visited.sum()))
+        yield rows, features
+        start, row = stop, rows.stop
+
+
+def _by_layer(name: str, layers: Tensor) -> dict[Site, Tensor]:
+    return {(name, number): each for number, each in enumerate(layers, start=1)}
