@@ -137,7 +137,11 @@ def _loaded(_run_id: UUID, stage: Stage) -> "Reader | Chauffeur":
 
     from worldmaps.probing.streets.locator import Locator
 
-    return Chauffeur(model, Locator.of(model, artifacts.load(stage)))
+    projection = artifacts.load(stage)
+    try:
+        return Chauffeur(model, Locator.of(model, projection))
+    except WorldMapsError:  # no probe could be fitted, and it can drive without one
+        return Chauffeur(model)
 
 
 def _dose(interventions: Stage) -> "Dose":

@@ -3,6 +3,7 @@
 Intersections are ranks, and moves are places in `StreetWorld.moves`.
 """
 
+import heapq
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from worldmaps.arrays import Floats
 from worldmaps.errors import WorldMapsError
 from worldmaps.worlds.base import Outcome
 from worldmaps.worlds.streets.rides import END
+from worldmaps.worlds.streets.routing import incoming
 from worldmaps.worlds.streets.street_map import NO_STREET, StreetMap
 from worldmaps.worlds.streets.world import StreetWorld
 
@@ -20,17 +22,10 @@ class Navigator:
     """Shortest means in metres, as for the rides that the bundled models learn from."""
 
     def __init__(self, street_map: StreetMap) -> None:
-        from scipy.sparse import csr_array  # slow to load, and most pages never need it
-
         self.map = street_map
-        origins, directions, targets = street_map.streets.T.astype(np.int64)
-        # Two streets may join the same corners, and a sparse matrix would add their lengths.
-        _, first = np.unique(origins * len(street_map) + targets, return_index=True)
-        lengths = street_map.lengths[origins, directions].astype(np.float64)
-        self._backwards = csr_array(
-            (lengths[first], (targets[first].astype(np.int32), origins[first].astype(np.int32))),
-            shape=(len(street_map),) * 2,
-        )
+        starts, slots = incoming(street_map.targets)
+        self._starts, self._origins = starts.tolist(), (slots // 8).tolist()
+        self._lengths = street_map.lengths.ravel()[slots].tolist()
 
     def check(self, *corners: int) -> None:
         for corner in corners:
@@ -55,7 +50,7 @@ class Navigator:
                 outcome = Outcome.ILLEGAL
                 break
             corners.append(there)
-        left = self._metres_to(destination)
+        left = self._metres_to(destination, set(corners))
         driven = list(moves[: len(corners) - 1])
         return {
             "origin": origin,
@@ -69,10 +64,25 @@ class Navigator:
             "shortest": self._shortest(origin, left, dict(zip(corners, driven, strict=False))),
         }
 
-    def _metres_to(self, destination: int) -> Floats:
-        from scipy.sparse.csgraph import dijkstra
+    def _metres_to(self, destination: int, wanted: set[int]) -> Floats:
+        """Dijkstra's search, as far out as the farthest of `wanted`; the rest stay infinite.
 
-        return np.asarray(dijkstra(self._backwards, indices=destination))
+        It is plain Python, since a web process should not have to compile anything.
+        """
+        settled: dict[int, int] = {}
+        heap = [(0, destination)]
+        while heap and wanted:
+            metres, here = heapq.heappop(heap)
+            if here in settled:
+                continue
+            settled[here] = metres
+            wanted.discard(here)
+            for street in range(self._starts[here], self._starts[here + 1]):
+                if (before := self._origins[street]) not in settled:
+                    heapq.heappush(heap, (metres + self._lengths[street], before))
+        left = np.full(len(self.map), np.inf)
+        left[list(settled)] = list(settled.values())
+        return left
 
     def _best_moves(self, corner: int, left: Floats) -> list[int]:
         if left[corner] == 0:
