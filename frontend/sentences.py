@@ -31,15 +31,35 @@ def headline(summaries: Mapping[str, Any], nouns: tuple[str, str] = ("ride", "tu
     validity = summaries["validity"]["metrics"] if "validity" in summaries else {}
     legal = validity["legal_moves"]["value"] if "legal_moves" in validity else None
     if "reconstruction" in summaries:
-        return _about_the_map(summaries["reconstruction"], legal)
+        sentence = _about_the_map(summaries["reconstruction"], legal)
+        if "evidence" in summaries and _total(
+            summaries["reconstruction"]["metrics"], "false_streets"
+        ):
+            backed = _total(summaries["evidence"]["metrics"], "false_streets")
+            return f"{sentence} Evidence backs {_false_streets(backed)}."
+        return sentence
+    if "evidence" in summaries:
+        return _about_the_evidence(summaries["evidence"]["metrics"])
     if "probes" in summaries:
         return _about_the_board(summaries["probes"], summaries.get("criteria"))
+    if "projection" in summaries:
+        return _about_the_inner_map(summaries["projection"])
     if not validity:
         return ""
     if legal is None:
         return f"None of its {nouns[0]}s is well formed."
     valid = percent(validity["valid_sequences"]["value"])
     return f"{_legal(legal, nouns[1])}, and {valid} of its {nouns[0]}s are valid from start to end."
+
+
+def _about_the_inner_map(projection: Mapping[str, Any]) -> str:
+    if (ours := projection["metrics"]["best_accuracy"]["value"]) is None:
+        return "Its activations could not be probed."
+    rival = percent(projection["controls"]["tokens"]["best_accuracy"]["value"])
+    return (
+        f"A probe reads the right intersection from it {percent(ours)} of the time, against "
+        f"{rival} from the tokens alone."
+    )
 
 
 def _about_the_board(probes: Mapping[str, Any], criteria: Mapping[str, Any] | None) -> str:
@@ -80,6 +100,23 @@ def _about_the_map(built: Mapping[str, Any], legal: float | None) -> str:
         return f"Its {verdict}."
     joint = "yet" if false and legal >= MOSTLY_LEGAL else "and"
     return f"{_legal(legal, 'turn')}, {joint} its {verdict}."
+
+
+def _about_the_evidence(metrics: Metrics) -> str:
+    keys = ("rides", "wrong_rides", "false_streets", "unexplained_rides")
+    rides, wrong, backed, unexplained = (_total(metrics, key) for key in keys)
+    if rides == 0:
+        return "It completes no ride, so there is no map to draw."
+    if wrong == 0:
+        return "Every ride that it completes is valid on the true map."
+    return (
+        f"Evidence backs {_false_streets(backed)}. Of its {rides:,} rides, {wrong:,} fail on the "
+        f"true map, and {unexplained:,} stay unexplained."
+    )
+
+
+def _false_streets(total: int) -> str:
+    return f"{total:,} false streets" if total > 1 else f"{total or 'no'} false street"
 
 
 def _legal(share: float, move: str) -> str:

@@ -2,12 +2,11 @@
 
 from frontend.figures.viewpoint import Viewpoint
 from frontend.run_view import RunView
-from tasks import artifacts
-from worldmaps.analyses.reconstruction import InferredMap
+from frontend.street_maps import evidence, named_layer, true_map
 from worldmaps.exports.figures.drawings import Maps, Picture
-from worldmaps.worlds.streets.street_map import StreetMap
 
 PARAMETERS = ("view", "size", "right", "hide")
+EVIDENCE_PARAMETERS = (*PARAMETERS, "support")
 SIDES = {
     "source": ("The inferred map", "of its rides"),
     "true_rides": ("Control: true rides", "valid rides between the same places"),
@@ -16,17 +15,29 @@ SIDES = {
         "true rides, with one random turn changed in as many as this source gets wrong",
     ),
 }
+KEY = (
+    "A false street leaves its corner in the direction that a ride named, then bends to where the "
+    "ride needed to be. Counts are for the whole map. North is up."
+)
 
 
 def both(view: RunView, asked: Viewpoint) -> Picture:
-    world = artifacts.load(view.done["world"])
-    truth = StreetMap.unpack(world.details, world.arrays)
-    inferred = InferredMap.unpack(artifacts.load(view.done["reconstruction"]), asked.right)
+    truth = true_map(view.done)
+    inferred = named_layer(view.done, truth, asked.right).inferred
     title, rides = SIDES[asked.right]
+    caption = f"The right-hand map is built from {len(inferred.rides):,} {rides}. {KEY}"
+    maps = Maps(truth, inferred, title, asked.viewport, frozenset(asked.hidden))
+    return Picture([[maps]], caption, [truth.scenery.credit])
+
+
+def backed(view: RunView, asked: Viewpoint) -> Picture:
+    truth, found = true_map(view.done), evidence(view.done, asked.right)
+    (title, rides), (total, _, unexplained) = SIDES[asked.right], found.totals
+    least = f", and at least {asked.support:,}" if asked.support else ""
     caption = (
-        f"The right-hand map is built from {len(inferred.rides):,} {rides}. A false street leaves "
-        "its corner in the direction that a ride named, then bends to where the ride needed to be. "
-        "Counts are for the whole map. North is up."
+        f"The right-hand map is built from {total:,} {rides}. It has the false streets that more "
+        f"rides need than chance would give{least}; {unexplained:,} rides stay unexplained. {KEY}"
     )
+    inferred = found.as_map(truth, asked.support or 0)
     maps = Maps(truth, inferred, title, asked.viewport, frozenset(asked.hidden))
     return Picture([[maps]], caption, [truth.scenery.credit])

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from frontend.panels.probes import KINDS, READINGS
-from worldmaps.analyses.reconstruction import LAYERS
+from worldmaps.analyses.projection import SUBJECTS
+from worldmaps.analyses.street_rides import LAYERS
 from worldmaps.exports.figures.drawings import Viewport
 
 USUAL_WINDOW = (660, 620)  # one map on a laptop's screen, in pixels
@@ -29,6 +30,11 @@ class Viewpoint:
     probe: str
     edited: bool
     illegal: int | None
+    subject: str
+    morph: int
+    confusions: bool
+    pair: str
+    support: int | None
 
     @classmethod
     def of(cls, query: Mapping[str, object], names: Iterable[str]) -> "Viewpoint":
@@ -36,6 +42,7 @@ class Viewpoint:
         asked = {name: str(query[name]) for name in names if query.get(name)}
         right, probe = asked.get("right", ""), asked.get("probe", "")
         transcript = asked.get("moves", "")[:MOST_TRANSCRIPT].lower()
+        subject, morph = asked.get("subject", ""), _whole(asked.get("morph", ""))
         return cls(
             viewport=_viewport(asked.get("view", ""), asked.get("size", "")),
             right=right if right in LAYERS else LAYERS[0],
@@ -47,6 +54,11 @@ class Viewpoint:
             probe=probe if probe in PROBES else PROBES[0],
             edited="flip" in asked or "why" in asked,
             illegal=_whole(asked.get("illegal", "")),
+            subject=subject if subject in SUBJECTS else SUBJECTS[0],
+            morph=100 if morph is None else min(morph, 100),
+            confusions=asked.get("confusions") != "off",
+            pair=asked.get("pair", ""),
+            support=_whole(asked.get("support", "")),
         )
 
 

@@ -24,7 +24,9 @@ Maker = Callable[..., bytes]
 View = Callable[..., HttpResponse]
 
 
-def stored_file(*needs: str, content_type: str, download: bool = False) -> Callable[[Maker], View]:
+def stored_file(
+    *needs: str, content_type: str, download: bool = False, may_read: tuple[str, ...] = ()
+) -> Callable[[Maker], View]:
     """Turn a function of the finished stages, and the URL's parts, into a guarded, cached view."""
 
     def decorate(make: Maker) -> View:
@@ -34,7 +36,8 @@ def stored_file(*needs: str, content_type: str, download: bool = False) -> Calla
             stages = run.finished_stages()
             if not stages.keys() >= set(needs):
                 raise Http404
-            inputs = [site_version(), *(str(stages[name].artifact_id) for name in needs)]
+            read = [*needs, *(name for name in may_read if name in stages)]
+            inputs = [site_version(), *(str(stages[name].artifact_id) for name in read)]
             tag = f'"{hashlib.sha256(" ".join(inputs).encode()).hexdigest()[:32]}"'
             response = get_conditional_response(request, etag=tag)
             if response is None:

@@ -1,28 +1,29 @@
 """A street run's map: for the page, as a thumbnail, and as downloads."""
 
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from django.http import Http404
 
 from frontend.run_view import RunView
+from frontend.street_maps import EVIDENCE, Stages, evidence, named_layer, true_map
 from frontend.thumbnails import street_thumbnail
 from frontend.views.stored import compact_json, stored_file
-from tasks import artifacts
-from tasks.models import Stage
-from worldmaps.analyses.reconstruction import LAYERS, InferredMap
+from worldmaps.arrays import Bools, Ints
+from worldmaps.evidence.search import with_streets
 from worldmaps.exports import street_files
 from worldmaps.exports.curves import false_street_curves
 from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION
 from worldmaps.worlds.streets.street_map import StreetMap
 
-Stages = dict[str, Stage]
-BOTH = ("world", "reconstruction")
+MOST_RIDES_LISTED = 500
+MAPS = ("reconstruction", "evidence")
 
 
 @stored_file("world", content_type="application/json")
 def world_data(stages: Stages) -> bytes:
-    truth = _truth(stages)
+    truth = true_map(stages)
     names = truth.name_numbers[truth.streets[:, 0], truth.streets[:, 1]]
     return compact_json(
         ids=truth.identifiers,
@@ -33,59 +34,94 @@ def world_data(stages: Stages) -> bytes:
     )
 
 
-@stored_file(*BOTH, content_type="application/json")
+@stored_file("world", "reconstruction", content_type="application/json")
 def layer_data(stages: Stages, layer: str) -> bytes:
-    truth, inferred = _truth(stages), _inferred(stages, layer)
-    false = inferred.false_streets
+    if layer.startswith(EVIDENCE):
+        raise Http404
+    truth = true_map(stages)
+    found = named_layer(stages, truth, layer)
+    inferred, stability = found.inferred, found.remarks.get("stability", {})
+    false, shuffles = inferred.false_streets, stages["reconstruction"].settings.get("shuffles")
     slots = false[:, 0], false[:, 1]
     shown, places = np.unique(inferred.needed_by[slots], return_inverse=True)
-    used = inferred.is_true_street[truth.streets[:, 0], truth.streets[:, 1]]
     return compact_json(
-        used=used.astype(int).tolist(),
-        falseStreets=np.column_stack([false, places, inferred.needed_at[slots]]).tolist(),
-        bends=false_street_curves(truth.points, false)[:, 1:3].round(5).tolist(),
+        **_drawing(truth, inferred.is_true_street, false, places, inferred.needed_at[slots]),
+        shuffles=shuffles if stability else 0,
+        recurrences=[round(share * shuffles) for share in stability.values()],
         rides=[
-            {
-                "number": int(inferred.numbers[row]),
-                "ends": (inferred.rides[row, :2] - FIRST_INTERSECTION).tolist(),
-                "turns": "".join(
-                    str(turn) for turn in inferred.rides[row].tolist() if 0 <= turn < END
-                ),
-                "fitted": int(inferred.fitted[row]),
-            }
+            _ride(inferred.rides[row], inferred.numbers[row])
+            | {"fitted": int(inferred.fitted[row])}
             for row in shown
         ],
     )
 
 
-@stored_file(*BOTH, content_type="image/svg+xml")
+@stored_file("world", "evidence", content_type="application/json")
+def evidence_data(stages: Stages, layer: str) -> bytes:
+    found = evidence(stages, layer)
+    counts = found.support, found.against, found.bar, found.rivals, found.backed
+    return compact_json(**_drawing(true_map(stages), found.used, found.streets, *counts))
+
+
+@stored_file("world", "evidence", content_type="application/json")
+def rides_needing(stages: Stages, layer: str, street: int) -> bytes:
+    found = evidence(stages, layer)
+    if street >= len(found.streets):
+        raise Http404
+    targets = with_streets(true_map(stages), found.streets)
+    origin, direction, _ = found.streets[street]
+
+    def first_use(tokens: Ints) -> int:
+        here, turn = tokens[0] - FIRST_INTERSECTION, 0
+        while (here, tokens[2 + turn]) != (origin, direction):
+            here, turn = targets[8 * here + tokens[2 + turn]], turn + 1
+        return turn
+
+    return compact_json(
+        needs=[
+            {
+                "ride": _ride(found.rides[row], found.numbers[row]),
+                "turn": first_use(found.rides[row]),
+            }
+            for row in found.needing(street)[:MOST_RIDES_LISTED]
+        ]
+    )
+
+
+@stored_file("world", may_read=MAPS, content_type="image/svg+xml")
 def thumbnail(stages: Stages) -> bytes:
-    return street_thumbnail(_truth(stages), _inferred(stages, "source")).encode()
+    truth, layer = true_map(stages), EVIDENCE * ("reconstruction" not in stages) + "source"
+    return street_thumbnail(truth, named_layer(stages, truth, layer).inferred).encode()
 
 
-@stored_file(*BOTH, content_type="application/geo+json", download=True)
+@stored_file("world", may_read=MAPS, content_type="application/geo+json", download=True)
 def geojson(stages: Stages, layer: str) -> bytes:
-    truth = _truth(stages)
-    return street_files.geojson(truth, _inferred(stages, layer), _credit(truth, stages))
+    truth = true_map(stages)
+    found = named_layer(stages, truth, layer)
+    return street_files.geojson(truth, found.inferred, _credit(truth, stages), found.remarks)
 
 
-@stored_file(*BOTH, content_type="application/graphml+xml", download=True)
+@stored_file("world", may_read=MAPS, content_type="application/graphml+xml", download=True)
 def graphml(stages: Stages, layer: str) -> bytes:
-    truth = _truth(stages)
-    return street_files.graphml(truth, _inferred(stages, layer), _credit(truth, stages))
+    truth = true_map(stages)
+    found = named_layer(stages, truth, layer)
+    return street_files.graphml(truth, found.inferred, _credit(truth, stages), found.remarks)
 
 
-def _truth(stages: Stages) -> StreetMap:
-    result = artifacts.load(stages["world"])
-    if "scenery" not in result.details:  # not a street world
-        raise Http404
-    return StreetMap.unpack(result.details, result.arrays)
+def _drawing(truth: StreetMap, used: Bools, false: Ints, *columns: Ints | Bools) -> dict[str, Any]:
+    return {
+        "used": used[truth.streets[:, 0], truth.streets[:, 1]].astype(int).tolist(),
+        "falseStreets": np.column_stack([false, *columns]).tolist(),
+        "bends": false_street_curves(truth.points, false)[:, 1:3].round(5).tolist(),
+    }
 
 
-def _inferred(stages: Stages, layer: str) -> InferredMap:
-    if layer not in LAYERS:
-        raise Http404
-    return InferredMap.unpack(artifacts.load(stages["reconstruction"]), layer)
+def _ride(tokens: Ints, number: int) -> dict[str, Any]:
+    return {
+        "number": int(number),
+        "ends": (tokens[:2] - FIRST_INTERSECTION).tolist(),
+        "turns": "".join(str(turn) for turn in tokens.tolist() if 0 <= turn < END),
+    }
 
 
 def _credit(truth: StreetMap, stages: Stages) -> str:

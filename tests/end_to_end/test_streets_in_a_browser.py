@@ -1,8 +1,9 @@
 """The three tabs of a street result, on one run of the bundled Midtown model."""
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.harness.browser import launched
+from tests.harness.browser import PHONE, launched, overflows, visiting
 
 pytestmark = [pytest.mark.chromium, pytest.mark.redis]
 
@@ -11,3 +12,33 @@ pytestmark = [pytest.mark.chromium, pytest.mark.redis]
 def browser():
     with launched() as chromium:
         yield chromium
+
+
+class TestEvidence:
+    def test_a_backed_street_lists_its_rides_and_the_slider_hides_weak_ones(
+        self, browser, midtown_result
+    ):
+        server, _ = midtown_result
+        # Down Tenth Avenue, which runs uptown: nine rides at 16th Street, and five at 21st.
+        rides = "1601 1501 SW end\n" * 9 + "2101 2001 SW end\n" * 5 + "1401 1601 NE NE end\n" * 40
+        upload = server.upload("rides.txt", rides, world="midtown")
+        fields = {"source": f"upload:{upload}", "world": "midtown", "seed": 0, "public": "on"}
+        run = server.submit(**fields, analyses=["reconstruction", "evidence"])
+        with visiting(browser, server, **PHONE) as page:
+            page.goto(f"/runs/{run}/")
+            expect(page.locator("h1")).to_contain_text("Evidence backs 2 false streets.")
+            page.get_by_role("button", name="Show a false street").click()
+            expect(page.locator("#inspector")).to_contain_text("comes back in 10 of 10 shuffles")
+            page.get_by_label("Backed by evidence").check()
+            page.get_by_label("Least support").fill("1")
+            expect(page.locator("[data-count=false]")).to_have_text("1")
+            page.get_by_role("button", name="Show a false street").click()
+            expect(page.locator(".needs button")).to_have_text(list("123456789"))
+            page.locator(".needs button").last.click()
+            page.reload()
+            expect(page.locator("#inspector")).to_contain_text("the ride on line 9, at turn 1")
+            expect(page.locator("#support-shown")).to_have_text("9")
+            assert not overflows(page)
+            streets = page.request.get(page.get_by_text("GeoJSON").get_attribute("href")).json()
+            supports = [each["properties"].get("support") for each in streets["features"]]
+            assert sorted(filter(None, supports)) == [5, 9]

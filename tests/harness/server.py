@@ -104,6 +104,15 @@ class Server:
         assert response.history, response.text
         return response.url.split("/")[-2]
 
+    def upload(self, name, text, **fields):
+        """After `submit`, which signs in."""
+        fields |= {"csrfmiddlewaretoken": self.session.cookies["worldmaps_csrf"]}
+        response = self.session.post(f"{self.url}/uploads/", fields, files={"files": (name, text)})
+        upload = response.url.split("/")[-2]
+        done = "SELECT 1 FROM tasks_upload WHERE id = ? AND status = 'done'"
+        wait_for(lambda: self.query(done, upload.replace("-", "")))
+        return upload
+
     def query(self, sql, *parameters):
         with closing(sqlite3.connect(self.home / "database.sqlite3", timeout=30)) as database:
             database.row_factory = sqlite3.Row

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from tests.library.test_maps import bearing
-from worldmaps.analyses.reconstruction import ReconstructionSettings, corrupted, reconstruct
+from worldmaps.analyses.reconstruction import ReconstructionSettings, reconstruct
 from worldmaps.analyses.result import Result
+from worldmaps.analyses.street_rides import corrupted
 from worldmaps.errors import WorldMapsError
 from worldmaps.exports.curves import false_street_curves
 from worldmaps.exports.street_files import geojson, graphml

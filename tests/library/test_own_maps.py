@@ -23,7 +23,8 @@ from safetensors.numpy import save_file
 
 from tests.harness.cities import DIRECTIONS, random_city, read
 from worldmaps.analyses.plan import default_settings
-from worldmaps.analyses.reconstruction import ReconstructionSettings, corrupted, reconstruct
+from worldmaps.analyses.reconstruction import ReconstructionSettings, reconstruct
+from worldmaps.analyses.street_rides import corrupted
 from worldmaps.errors import WorldMapsError
 from worldmaps.exports import street_files
 from worldmaps.randomness import Stream

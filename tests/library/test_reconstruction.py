@@ -10,13 +10,8 @@ import worldmaps
 from tests.harness.cities import DIRECTIONS, plain_reconstruction, random_city, read
 from tests.harness.plugin import SHARED
 from tests.library.test_street_rules import wandering_line
-from worldmaps.analyses.reconstruction import (
-    ReconstructionSettings,
-    corrupted,
-    mended,
-    reconstruct,
-    usable,
-)
+from worldmaps.analyses.reconstruction import ReconstructionSettings, reconstruct
+from worldmaps.analyses.street_rides import corrupted, mended, usable
 from worldmaps.randomness import Stream
 from worldmaps.worlds.base import Outcome
 from worldmaps.worlds.replay import judge
@@ -36,7 +31,7 @@ def test_it_gives_exactly_the_streets_of_the_authors_program(number):
         SHARED / "data" / case["file"],
         case["world"],
         only=["reconstruction"],
-        settings={"reconstruction": {"rides": case["rides"]}},
+        settings={"reconstruction": {"rides": case["rides"], "shuffles": 0}},
     )["analyses"]["reconstruction"]
     streets = [[street["from"], street["direction"], street["to"]] for street in report["streets"]]
     assert sorted(streets) == sorted(case["streets"])
@@ -92,8 +87,21 @@ def test_a_planted_street_is_found(tmp_path):
     (tmp_path / "rides.txt").write_text("1401 1501 NE NE SW end\n1501 1501 NE SW end\n")
     report = worldmaps.analyze(tmp_path / "rides.txt", "midtown", only=["reconstruction"])
     found = report["analyses"]["reconstruction"]
-    assert found["streets"] == [{"from": 1601, "direction": "SW", "to": 1501}]
+    assert found["streets"] == [{"from": 1601, "direction": "SW", "to": 1501, "stability": 1}]
     assert values(found["metrics"])["failed_rides"] == 0
+
+
+def test_a_street_that_owes_its_place_to_the_order_is_unstable(tmp_path):
+    # The first two want one slot for two targets, and whichever comes first gets it.
+    lines = ["1601 1501 SW end", "1601 1401 SW end", "2101 2001 SW end"]
+    (tmp_path / "rides.txt").write_text("\n".join(lines))
+    settings = {"reconstruction": {"shuffles": 200}}
+    report = worldmaps.analyze(
+        tmp_path / "rides.txt", "midtown", only=["reconstruction"], settings=settings
+    )["analyses"]["reconstruction"]
+    stability = {street["to"]: street["stability"] for street in report["streets"]}
+    assert stability == {1501: pytest.approx(0.5, abs=0.1), 2001: 1}
+    assert report["metrics"]["stability"]["value"] == pytest.approx((stability[1501] + 1) / 2)
 
 
 def test_a_source_that_completes_no_ride_gets_an_empty_map_and_a_reason():

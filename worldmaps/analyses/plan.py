@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from worldmaps.analyses.base import Analysis, PolicySettings, Settings
 from worldmaps.analyses.criteria import CRITERIA
+from worldmaps.analyses.evidence import EVIDENCE
 from worldmaps.analyses.inputs import SEQUENCES, WORLD, SequencesSettings
 from worldmaps.analyses.interventions import INTERVENTIONS
 from worldmaps.analyses.probes import PROBES
@@ -22,7 +23,15 @@ MOST_SEED = 2**31 - 1
 # In running order: an analysis comes after its inputs, and the picture comes first.
 ANALYSES = {
     analysis.name: analysis
-    for analysis in (RECONSTRUCTION, PROBES, PROJECTION, INTERVENTIONS, CRITERIA, VALIDITY)
+    for analysis in (
+        RECONSTRUCTION,
+        EVIDENCE,
+        PROBES,
+        PROJECTION,
+        INTERVENTIONS,
+        CRITERIA,
+        VALIDITY,
+    )
 }
 STAGES = {WORLD.name: WORLD, SEQUENCES.name: SEQUENCES, **ANALYSES}
 

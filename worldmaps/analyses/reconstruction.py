@@ -10,22 +10,24 @@ import numpy as np
 from pydantic import Field
 
 from worldmaps.analyses.base import MOST_SEQUENCES, Analysis, Job, Settings
-from worldmaps.analyses.inputs import sequences_of
 from worldmaps.analyses.reconstruction_kernel import EMPTY, Canvas, add_rides
 from worldmaps.analyses.result import Result
+from worldmaps.analyses.street_rides import (
+    CONTROL_LABELS,
+    LAYERS,
+    Chosen,
+    corrupted,
+    mended,
+    radius_notes,
+)
 from worldmaps.arrays import Array, Bools, Ints
-from worldmaps.metrics import Metric, count
+from worldmaps.metrics import Metric, count, pooled_share
 from worldmaps.progress import Progress, part, silent
 from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences, batches
-from worldmaps.worlds.base import Outcome
-from worldmaps.worlds.replay import judge, well_formed
-from worldmaps.worlds.streets.geometry import DIRECTIONS, METRES_PER_MILE, chord, unit_vectors
-from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME
+from worldmaps.worlds.streets.geometry import DIRECTIONS, chord, unit_vectors
+from worldmaps.worlds.streets.rides import FIRST_INTERSECTION, FRAME
 from worldmaps.worlds.streets.world import StreetWorld
-
-# The maps in a result: the source's own, then its two controls.
-LAYERS = ("source", "true_rides", "corrupted_rides")
 
 
 class ReconstructionSettings(Settings):
@@ -49,6 +51,13 @@ class ReconstructionSettings(Settings):
         le=25,
         title="Radius, in miles",
         description="The longest false street that may be added.",
+    )
+    shuffles: int = Field(
+        10,
+        ge=0,
+        le=200,
+        title="Shuffles",
+        description="Other orders of the rides, to see which false streets come back.",
     )
 
     @property
@@ -99,12 +108,6 @@ class InferredMap:
         return cls(**result.group(layer))
 
 
-def usable(world: StreetWorld, rides: Sequences) -> Bools:
-    """Whether each ride is well formed, takes a turn, and says `end`."""
-    ends = (rides.tokens == END).any(axis=1)
-    return np.asarray(well_formed(world, rides) & ends & (rides.lengths > FRAME))
-
-
 def reconstruct(
     world: StreetWorld,
     rides: Sequences,
@@ -133,88 +136,77 @@ def reconstruct(
     )
 
 
-def mended(world: StreetWorld, rides: Sequences, wrong: Bools, stream: Stream) -> Sequences:
-    """The first control: valid rides as like the source's as can be.
-
-    Its valid rides stay. Each wrong one becomes the shortest route between the same ends, or
-    a fresh true ride where no route joins them.
-    """
-    tokens = rides.widened(world.max_length).tokens.copy()
-    width, rows = tokens.shape[1], np.flatnonzero(wrong)
-    origins, destinations = (tokens[rows, :2] - FIRST_INTERSECTION).T
-    tokens[rows] = world.driver.routes(origins, destinations, rows, stream, width - FRAME).tokens
-    rows = np.flatnonzero(~usable(world, Sequences(tokens)))
-    tokens[rows] = world.sample(rows, stream.child("fresh"), "shortest", "test", width).tokens
-    return Sequences(tokens, rides.numbers).trimmed()
-
-
-def corrupted(rides: Sequences, how_many: int, stream: Stream) -> Sequences:
-    """The second control: in `how_many` rides, one random turn becomes another direction."""
-    tokens = rides.tokens.copy()
-    rows = np.argsort(stream.uniform(np.arange(len(rides))))[:how_many]
-    places = 2 + stream.integers(rides.lengths[rows] - FRAME, rows, step=1)
-    tokens[rows, places] = (tokens[rows, places] + 1 + stream.integers(7, rows, step=2)) % 8
-    return Sequences(tokens, rides.numbers)
+def recurrences(
+    world: StreetWorld,
+    inferred: InferredMap,
+    settings: ReconstructionSettings,
+    stream: Stream,
+    progress: Progress = silent,
+) -> Bools:
+    """[shuffles, false streets]: whether each comes back when the rides are in another order."""
+    origins, directions, targets = inferred.false_streets.T
+    back = np.zeros((settings.shuffles, len(origins)), bool)
+    for number in range(settings.shuffles if len(origins) else 0):
+        span = number / settings.shuffles, (number + 1) / settings.shuffles
+        order = np.argsort(stream.uniform(np.arange(len(inferred.rides)), number))
+        report = part(progress, *span, f"Shuffle {number + 1} of {settings.shuffles}")
+        other = reconstruct(world, Sequences(inferred.rides[order]), settings, report)
+        back[number] = other.targets[origins, directions] == targets
+    return back
 
 
 def _run(job: Job[ReconstructionSettings]) -> Result:
     world, settings, stream = job.world, job.settings, Stream(job.seed, "reconstruction")
     assert isinstance(world, StreetWorld)
     job.progress(0.0, "Choosing rides")
-    offered = sequences_of(job.inputs["sequences"], settings.rides)
-    rows = np.flatnonzero(usable(world, offered))[: settings.rides]
-    considered = rows[-1] + 1 if len(rows) == settings.rides else len(offered)
-    rides = Sequences(offered.tokens[rows], offered.numbers[rows]).trimmed()
-
-    wrong = judge(world, rides).outcomes != Outcome.VALID
-    true_rides = mended(world, rides, wrong, stream.child("mended"))
-    corrupted_rides = corrupted(true_rides, int(wrong.sum()), stream.child("corrupted"))
-    labels = (None, "Control: true rides", "Control: rides with random errors")
+    chosen = Chosen.first(world, job.inputs["sequences"], settings.rides)
+    true_rides = mended(world, chosen.rides, chosen.wrong, stream.child("mended"))
+    corrupted_rides = corrupted(true_rides, int(chosen.wrong.sum()), stream.child("corrupted"))
+    share = 1 / (len(LAYERS) + settings.shuffles)
     maps = {
-        layer: reconstruct(world, each, settings, part(job.progress, i / 3, (i + 1) / 3, labels[i]))
-        for i, (layer, each) in enumerate(
-            zip(LAYERS, (rides, true_rides, corrupted_rides), strict=True)
+        LAYERS[i]: reconstruct(
+            world, each, settings, part(job.progress, i * share, (i + 1) * share, CONTROL_LABELS[i])
         )
+        for i, each in enumerate((chosen.rides, true_rides, corrupted_rides))
     }
+    report = part(job.progress, len(LAYERS) * share, 1)
+    back = recurrences(world, maps["source"], settings, stream.child("shuffles"), report)
 
-    skipped, ids = int(considered) - len(rides), world.map.identifiers
-    notes, own_degree = [], world.map.degree
-    if skipped:
-        why = "malformed, with no turn, or with no 'end'"
-        notes.append(f"Left out of the map: {skipped:,} of {considered:,} rides ({why}).")
+    metrics, unmeasured = maps["source"].metrics() | chosen.metrics(), {}
+    if back.size and settings.shuffles > 1:
+        metrics["stability"] = pooled_share(back.sum(axis=1), np.full(len(back), back.shape[1]))
+    else:
+        unmeasured["stability"] = "It takes a false street and two shuffles."
+    notes, own_degree, ids = chosen.notes(), world.map.degree, world.map.identifiers
     if settings.degree < own_degree:
         notes.append(
             f"The degree is {settings.degree}, and up to {own_degree} streets leave a corner of "
             "this map, so even valid rides may need false streets."
         )
-    miles = world.map.block_metres / METRES_PER_MILE
-    if settings.radius < miles:
-        notes.append(
-            f"The radius is {settings.radius:g} miles, and half of this map's streets are "
-            f"{miles:,.2f} miles or longer, so rides may fail for want of a corner within reach."
-        )
+    times = back.sum(axis=0)
     return Result(
-        metrics=maps["source"].metrics()
-        | {
-            "wrong_rides": count(wrong.sum(), len(rides)),
-            "skipped_rides": count(skipped, considered),
-        },
+        metrics=metrics,
         controls={layer: maps[layer].metrics() for layer in LAYERS[1:]},
-        notes=notes,
+        unmeasured=unmeasured,
+        notes=notes + radius_notes(world, settings.radius),
         details={
             "streets": [
                 {"from": ids[origin], "direction": DIRECTIONS[direction], "to": ids[target]}
-                for origin, direction, target in maps["source"].false_streets
+                | {"stability": int(again) / settings.shuffles if settings.shuffles else None}
+                for (origin, direction, target), again in zip(
+                    maps["source"].false_streets, times, strict=True
+                )
             ]
         },
-        arrays={name: array for layer in LAYERS for name, array in maps[layer].pack(layer).items()},
+        arrays={name: array for layer in LAYERS for name, array in maps[layer].pack(layer).items()}
+        | {"recurrences": times},
     )
 
 
 RECONSTRUCTION = Analysis(
     "reconstruction",
     "Reconstruct the map",
-    1,
+    2,
     ReconstructionSettings,
     _run,
     inputs=("sequences",),

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,34 +13,43 @@ from worldmaps.exports.curves import false_street_curves, flattened
 from worldmaps.worlds.streets.geometry import DIRECTIONS
 from worldmaps.worlds.streets.street_map import StreetMap
 
+# More properties of the false streets: by name, then by origin and direction.
+Remarks = Mapping[str, Mapping[tuple[int, int], float]]
 
-def geojson(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
+
+def geojson(
+    truth: StreetMap, inferred: InferredMap, credit: str, remarks: Remarks | None = None
+) -> bytes:
     features = [
         {
             "type": "Feature",
             "geometry": {"type": "LineString", "coordinates": np.round(line[:, ::-1], 7).tolist()},
             "properties": properties,
         }
-        for properties, line in _streets(truth, inferred)
+        for properties, line in _streets(truth, inferred, remarks or {})
     ]
     collection = {"type": "FeatureCollection", "attribution": credit, "features": features}
     return json.dumps(collection, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-def graphml(truth: StreetMap, inferred: InferredMap, credit: str) -> bytes:
+def graphml(
+    truth: StreetMap, inferred: InferredMap, credit: str, remarks: Remarks | None = None
+) -> bytes:
     import networkx as nx  # slow to load, and seldom needed
 
     graph: nx.MultiDiGraph[int | str] = nx.MultiDiGraph(crs="epsg:4326", attribution=credit)
     for identifier, (y, x) in zip(truth.identifiers, truth.points.tolist(), strict=True):
         graph.add_node(identifier, y=y, x=x if x <= 180 else round(x - 360, 7))
-    for key, (properties, _) in enumerate(_streets(truth, inferred)):
+    for key, (properties, _) in enumerate(_streets(truth, inferred, remarks or {})):
         graph.add_edge(properties.pop("from"), properties.pop("to"), key, **properties)
     file = io.BytesIO()
     nx.write_graphml(graph, file)
     return file.getvalue()
 
 
-def _streets(truth: StreetMap, inferred: InferredMap) -> Iterator[tuple[dict[str, Any], Floats]]:
+def _streets(
+    truth: StreetMap, inferred: InferredMap, remarks: Remarks
+) -> Iterator[tuple[dict[str, Any], Floats]]:
     ids, used = truth.identifiers, inferred.is_true_street
 
     def slot(origin: int, direction: int, target: int) -> dict[str, Any]:
@@ -55,4 +64,5 @@ def _streets(truth: StreetMap, inferred: InferredMap) -> Iterator[tuple[dict[str
     lines = flattened(false_street_curves(truth.points, false))
     for (origin, direction, target), line in zip(false, lines, strict=True):
         ride = int(inferred.numbers[inferred.needed_by[origin, direction]])
-        yield slot(origin, direction, target) | {"status": "false", "ride": ride}, line
+        more = {name: values[origin, direction] for name, values in remarks.items()}
+        yield slot(origin, direction, target) | {"status": "false", "ride": ride} | more, line

@@ -1,0 +1,103 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import worldmaps
+from tests.harness.cities import DIRECTIONS, random_city, read, streets_of
+from tests.library.test_street_rules import wandering_line
+from worldmaps.analyses.evidence import EvidenceSettings, evidence_of
+from worldmaps.analyses.street_rides import usable
+from worldmaps.evidence.planting import plant
+from worldmaps.evidence.search import Candidates, Search, as_rides
+from worldmaps.evidence.weighing import bars, weigh
+from worldmaps.randomness import Stream
+from worldmaps.worlds.streets.geometry import metres_between
+
+FEW_CONTROLS = EvidenceSettings(controls=3)
+
+
+def arriving(streets, lines):
+    found = set()
+    for number, (here, destination, *turns, _) in enumerate(map(str.split, lines)):
+        here = int(here)
+        for turn in turns:
+            here = streets.get((here, turn))
+        if here == int(destination):
+            found.add(number)
+    return found
+
+
+@given(st.integers(0, 10**6))
+def test_its_counts_agree_with_driving_every_ride_again(seed):
+    world, chance = random_city(seed), random.Random(seed)
+    lines = [wandering_line(world, chance) for _ in range(30)]
+    lines = [line for line, ok in zip(lines, usable(world, read(world, lines)), strict=True) if ok]
+    lines += chance.choices(lines, k=len(lines))
+    found, ids = Search(world.map, as_rides(read(world, lines)), 0.5).run(), world.map.ids
+    true = streets_of(world)
+    false = {(ids[o], DIRECTIONS[d]): ids[t] for o, d, t in found.streets}
+    with_all = arriving(true | false, lines)
+    for slot, needs, against in zip(false, found.needs, found.against, strict=True):
+        without = arriving(true | {s: t for s, t in false.items() if s != slot}, lines)
+        assert (set(needs), against) == (with_all - without, len(without - with_all))
+        assert len(needs) - against >= 2
+    assert (metres_between(*world.map.points[found.streets[:, [0, 2]].T]) < 805).all()
+
+
+def test_the_order_of_the_rides_makes_no_difference(midtown):
+    rides = plant(midtown, 20, 800, "shortest", 0.3, seed=1).rides
+    shuffled = rides[np.random.default_rng(0).permutation(len(rides))]
+    first, second = (evidence_of(midtown, each, FEW_CONTROLS, 0) for each in (rides, shuffled))
+    assert 0 < first["source"].backed.sum() < len(first["source"].streets)
+    for layer in first:
+        for name in ("streets", "support", "against", "bar", "rivals", "used", "totals"):
+            assert np.array_equal(getattr(first[layer], name), getattr(second[layer], name))
+
+
+@pytest.mark.shared
+def test_it_finds_planted_streets_on_manhattan_and_little_in_noise(manhattan):
+    """benchmarks/planted.py has the other kinds of ride, and more seeds."""
+    planting = plant(manhattan, 100, 6400, "random", 0.1, seed=0)
+    clean, noisy = (plant(manhattan, 0, 6400, "random", each, seed=0).rides for each in (0, 0.1))
+    found, in_noise = (
+        weigh(manhattan.map, rides, clean, 0.5, 3, Stream(0, "test"))
+        for rides in (planting.rides, noisy)
+    )
+    assert len(planting.planted) == 100 >= len(planting.findable) > 80
+    assert min(planting.score(found.streets[found.backed])) >= 0.9
+    assert in_noise.backed.sum() <= 5
+    assert in_noise.totals[2] == pytest.approx(640, rel=0.1)
+
+
+def test_the_bar_rises_with_the_traffic():
+    def noise(traffic, support):
+        needs, none = [np.arange(n) for n in support], np.zeros(len(support), int)
+        return Candidates(np.zeros((len(support), 3)), needs, none, none, np.array(traffic))
+
+    controls = [noise([10, 300], [2, 6]), noise([50, 100], [3, 2])]
+    assert bars(np.array([9, 10, 60, 299, 300]), controls).tolist() == [2, 3, 4, 4, 7]
+
+
+def test_the_report_names_a_street_its_support_and_what_is_left_unexplained(tmp_path):
+    # Tenth Avenue runs uptown only. Three rides believe in a way down it; one errs elsewhere.
+    lines = ["1401 1501 NE NE SW end", "1501 1501 NE SW end", "1601 1501 SW end"]
+    lines += ["2101 2001 SW end", "1401 1601 NE NE end", "1401 ?"]
+    (tmp_path / "rides.txt").write_text("\n".join(lines))
+    report = worldmaps.analyze(tmp_path / "rides.txt", "midtown", only=["evidence"])
+    found = report["analyses"]["evidence"]
+    (street,) = found["streets"] + found["doubtful"]
+    assert [street[key] for key in ("from", "direction", "to", "support")] == [1601, "SW", 1501, 3]
+    assert {key: metric["value"] for key, metric in found["metrics"].items()} == {
+        **{"rides": 5, "wrong_rides": 4, "skipped_rides": 1},
+        **{"false_streets": 1, "doubtful_streets": 0, "unexplained_rides": 1},
+    }
+
+
+def test_a_source_that_completes_no_ride_has_nothing_to_weigh(tmp_path):
+    (tmp_path / "rides.txt").write_text("1401 1601 NE\n")
+    report = worldmaps.analyze(tmp_path / "rides.txt", "midtown", only=["evidence"])
+    assert report["analyses"]["evidence"]["streets"] == []
+    assert "1 of 1 rides" in report["notes"][0]

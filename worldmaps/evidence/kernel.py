@@ -1,0 +1,161 @@
+"""Compiled loops of the search. A slot is 8 x intersection + direction; intersections are ranks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from worldmaps.arrays import Bools, Floats, Ints
+
+NOTHING = -1
+
+
+class Rides(NamedTuple):
+    ends: Ints  # [rides, 2]: origin and destination
+    turns: Ints  # [rides, positions]
+    counts: Ints  # [rides]: turns in each
+
+
+class Ledger(NamedTuple):
+    """For each slot, a linked list of the rides that try it. Stale entries cost only time."""
+
+    first: Ints  # [slots]: an entry, or NOTHING
+    entries: Ints  # [room, 2]: a ride, and the next entry
+    marks: Ints  # [rides]: the last listing that met each, so that none is listed twice
+    counters: Ints  # entries in use, and listings made
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _arrives(targets: Ints, rides: Rides, ride: int) -> bool:
+    here = rides.ends[ride, 0]
+    for step in range(rides.counts[ride]):
+        here = targets[8 * here + rides.turns[ride, step]]
+        if here < 0:
+            return False
+    return bool(here == rides.ends[ride, 1])
+
+
+@njit(cache=True, nogil=True)
+def arrivals(targets: Ints, rides: Rides, chosen: Ints) -> Bools:
+    arrived = np.empty(len(chosen), np.bool_)
+    for place, ride in enumerate(chosen):
+        arrived[place] = _arrives(targets, rides, ride)
+    return arrived
+
+
+@njit(cache=True, nogil=True)
+def record(ledger: Ledger, targets: Ints, rides: Rides, chosen: Ints) -> None:
+    """Enter the slots that the chosen rides try. There must be room for all of their turns."""
+    for ride in chosen:
+        here = rides.ends[ride, 0]
+        for step in range(rides.counts[ride]):
+            slot, entry = 8 * here + rides.turns[ride, step], ledger.counters[0]
+            ledger.entries[entry, 0], ledger.entries[entry, 1] = ride, ledger.first[slot]
+            ledger.first[slot] = entry
+            ledger.counters[0] += 1
+            here = targets[slot]
+            if here < 0:
+                break
+
+
+@njit(cache=True, nogil=True)
+def listed(ledger: Ledger, slot: int) -> Ints:
+    ledger.counters[1] += 1
+    found, entry = [], ledger.first[slot]
+    while entry != NOTHING:
+        ride, entry = ledger.entries[entry, 0], ledger.entries[entry, 1]
+        if ledger.marks[ride] != ledger.counters[1]:
+            ledger.marks[ride] = ledger.counters[1]
+            found.append(ride)
+    return np.array(found, np.int64)
+
+
+@njit(cache=True, nogil=True)
+def gains(
+    ledger: Ledger, targets: Ints, rides: Rides, arrived: Bools, streets: Ints, patience: Ints
+) -> Ints:
+    """For each (slot, target) alone: the rides that it mends, less those that it spoils.
+
+    One that spoils more than its `patience` gets -1.
+    """
+    found = np.zeros(len(streets), np.int64)
+    for row in range(len(streets)):
+        slot, spoiled = streets[row, 0], 0
+        before, targets[slot] = targets[slot], streets[row, 1]
+        ledger.counters[1] += 1
+        entry = ledger.first[slot]
+        while entry != NOTHING and spoiled <= patience[row]:
+            ride, entry = ledger.entries[entry, 0], ledger.entries[entry, 1]
+            if ledger.marks[ride] != ledger.counters[1]:
+                ledger.marks[ride] = ledger.counters[1]
+                change = int(_arrives(targets, rides, ride)) - int(arrived[ride])
+                found[row] += change
+                spoiled += change < 0
+        targets[slot] = before
+        if spoiled > patience[row]:
+            found[row] = -1
+    return found
+
+
+@njit(cache=True, nogil=True)
+def proposals(
+    targets: Ints,
+    starts: Ints,  # with `slots`: all that lead to each intersection, and perhaps more
+    slots: Ints,
+    vectors: Floats,
+    reach: float,
+    rides: Rides,
+    chosen: Ints,
+) -> Ints:
+    """Each street that would join a ride's way on from its origin to a way back from its end.
+
+    A street is slot x intersections + target, and appears once for each ride that asks for it.
+    """
+    size, found = len(vectors), []
+    path = np.empty(rides.turns.shape[1], np.int64)
+    behind, further = np.empty(size, np.int64), np.empty(size, np.int64)
+    first_use = np.full(len(targets), NOTHING, np.int64)
+    for ride in chosen:
+        here, reached = rides.ends[ride, 0], 0
+        while here >= 0 and reached < rides.counts[ride]:
+            path[reached] = 8 * here + rides.turns[ride, reached]
+            if first_use[path[reached]] == NOTHING:
+                first_use[path[reached]] = reached
+            here = targets[path[reached]]
+            reached += 1
+
+        behind[0], many = rides.ends[ride, 1], 1  # where the turns after `step` can start
+        for step in range(rides.counts[ride] - 1, -1, -1):
+            more = 0
+            for target in behind[:many]:
+                if step < reached and first_use[path[step]] == step:
+                    apart = 0.0
+                    for axis in range(3):
+                        apart += (vectors[path[step] // 8, axis] - vectors[target, axis]) ** 2
+                    if apart <= reach * reach:
+                        found.append(path[step] * size + target)
+                for slot in slots[starts[target] : starts[target + 1]]:
+                    if slot % 8 == rides.turns[ride, step] and targets[slot] == target:
+                        further[more] = slot // 8
+                        more += 1
+            behind, further, many = further, behind, more
+            if not many:
+                break
+        for slot in path[:reached]:
+            first_use[slot] = NOTHING
+    return np.array(found, np.int64)
+
+
+@njit(cache=True, nogil=True)
+def usage(targets: Ints, rides: Rides, chosen: Ints) -> tuple[Ints, Bools]:
+    """How many of the chosen rides, which all arrive, reach each corner; and the slots used."""
+    traffic, used = np.zeros(len(targets) // 8, np.int64), np.zeros(len(targets), np.bool_)
+    latest = np.full(len(traffic), NOTHING, np.int64)
+    for ride in chosen:
+        here = rides.ends[ride, 0]
+        for step in range(rides.counts[ride]):
+            slot = 8 * here + rides.turns[ride, step]
+            here, used[slot] = targets[slot], True
+            traffic[here] += latest[here] != ride
+            latest[here] = ride
+    return traffic, used

@@ -1,0 +1,143 @@
+"""Search for streets, and stand behind those that matched noise does not match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from worldmaps.analyses.reconstruction import InferredMap
+from worldmaps.analyses.result import Result
+from worldmaps.analyses.street_rides import corrupted
+from worldmaps.arrays import Array, Bools, Ints
+from worldmaps.evidence import kernel
+from worldmaps.evidence.kernel import NOTHING
+from worldmaps.evidence.search import (
+    LEAST_GAIN,
+    Candidates,
+    Search,
+    arriving,
+    as_rides,
+    with_streets,
+)
+from worldmaps.metrics import Metric, count
+from worldmaps.progress import Progress, part, silent
+from worldmaps.randomness import Stream
+from worldmaps.sequences import Sequences
+from worldmaps.worlds.streets.street_map import StreetMap
+
+PILOT_CONTROLS = 2
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Every street that two or more rides need, the best supported first."""
+
+    streets: Ints  # [streets, 3]: origin, direction, target
+    support: Ints  # rides that arrive with it, and not without it
+    against: Ints  # rides that would arrive without it, and do not
+    bar: Ints  # the least that support, less against, must be to beat chance there
+    rivals: Ints  # other streets that would do as well in its place
+    needs: Ints  # rows of `rides`: the first street's, then the second's, ...
+    used: Bools  # [intersections, 8]: true streets on which some arriving ride drives
+    rides: Ints  # [rides, positions]: the tokens of those that need a street
+    numbers: Ints  # each one's line in the file, or place among the samples
+    totals: Ints  # all rides, those wrong on the true map, and those still unexplained
+
+    @property
+    def backed(self) -> Bools:
+        return np.asarray(self.support - self.against >= self.bar)
+
+    def needing(self, street: int) -> Ints:
+        start = self.support[:street].sum()
+        return self.needs[start : start + self.support[street]]
+
+    def metrics(self) -> dict[str, Metric]:
+        rides, wrong, unexplained = self.totals
+        totals = {
+            "rides": rides,
+            "false_streets": self.backed.sum(),
+            "doubtful_streets": (~self.backed).sum(),
+            "wrong_rides": wrong,
+            "unexplained_rides": unexplained,
+        }
+        return {name: count(total, rides) for name, total in totals.items()}
+
+    def as_map(self, truth: StreetMap, least_support: int = 0) -> InferredMap:
+        """The streets that it stands behind, each with its first ride, for drawing and export."""
+        shown = np.flatnonzero(self.backed & (self.support >= least_support))
+        origins, directions, targets = self.streets[shown].T
+        slots = np.where(self.used, truth.targets, NOTHING)
+        needed_by, needed_at = np.full((2, *slots.shape), NOTHING)
+        slots[origins, directions] = targets
+        needed_by[origins, directions] = [self.needing(street)[0] for street in shown]
+        fitted = as_rides(Sequences(self.rides)).counts
+        return InferredMap(slots, needed_by, needed_at, self.rides, self.numbers, fitted)
+
+    def pack(self, layer: str) -> dict[str, Array]:
+        return {f"{layer}/{field.name}": getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def unpack(cls, result: Result, layer: str) -> "Evidence":
+        return cls(**result.group(layer))
+
+
+def bars(traffic: Ints, controls: Sequence[Candidates]) -> Ints:
+    """The least gain that beats every street found in noise at a place no busier.
+
+    Wrong turns coincide where many rides pass, so one bar would be too low on a highway and too
+    high in a side street.
+    """
+    busy = np.concatenate([[0], *(each.traffic for each in controls)])
+    gains = np.concatenate([[LEAST_GAIN - 1], *(each.gain for each in controls)])
+    order = np.argsort(busy, kind="stable")
+    best = np.maximum.accumulate(gains[order])
+    return np.asarray(best[np.searchsorted(busy[order], traffic, side="right") - 1] + 1)
+
+
+def weigh(
+    truth: StreetMap,
+    rides: Sequences,
+    true_rides: Sequences,
+    miles: float,
+    controls: int,
+    stream: Stream,
+    progress: Progress = silent,
+) -> Evidence:
+    """`true_rides` are valid ones like `rides`, from which the noise is made."""
+    driven = as_rides(rides)
+    found = Search(truth, driven, miles).run(part(progress, 0, 0.3))
+
+    def unexplained(streets: Ints) -> int:
+        return int((~arriving(with_streets(truth, streets), driven)).sum())
+
+    def beyond_noise(wrong: int, draws: range) -> Ints:
+        noise = []
+        for draw in draws if len(found.streets) else ():
+            progress(0.3 + 0.7 * draw / (PILOT_CONTROLS + controls), "Searching noise")
+            noisy = corrupted(true_rides, wrong, stream.child(draw))
+            noise.append(Search(truth, as_rides(noisy), miles).run())
+        return bars(found.traffic, noise)
+
+    # Rides that a clear street explains are not noise, so a pilot finds how many the rest are.
+    wrong = unexplained(found.streets[:0])
+    clear = found.gain >= beyond_noise(wrong, range(PILOT_CONTROLS))
+    draws = range(PILOT_CONTROLS, PILOT_CONTROLS + controls)
+    bar = beyond_noise(unexplained(found.streets[clear]), draws)
+
+    targets = with_streets(truth, found.streets)
+    _, used = kernel.usage(targets, driven, np.flatnonzero(arriving(targets, driven)))
+    order = np.argsort(-found.support, kind="stable")
+    by_number = [found.needs[s][np.argsort(rides.numbers[found.needs[s]])] for s in order]
+    kept, needs = np.unique(np.concatenate([order[:0], *by_number]), return_inverse=True)
+    return Evidence(
+        streets=found.streets[order],
+        support=found.support[order],
+        against=found.against[order],
+        bar=bar[order],
+        rivals=found.rivals[order],
+        needs=needs,
+        used=(used & (targets == truth.targets.ravel())).reshape(-1, 8),
+        rides=rides.tokens[kept],
+        numbers=rides.numbers[kept],
+        totals=np.array([len(rides), wrong, unexplained(found.streets[found.gain >= bar])]),
+    )
