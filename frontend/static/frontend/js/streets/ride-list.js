@@ -16,7 +16,7 @@ function row(onclick, facts, ...cells) {
 
 function result({ outcome, turns, fault }) {
   if (outcome === "valid") return `Arrives in ${plural(turns, "turn")}`;
-  if (outcome === "illegal_turn") return `No street at turn ${fault} of ${turns}`;
+  if (outcome === "illegal_turn") return `Illegal turn ${fault} of ${turns}`;
   return `${OUTCOMES[outcome]}, after ${plural(turns, "turn")}`;
 }
 

@@ -141,8 +141,8 @@ export class RideScene extends TripScene {
         const diamond = [[0, -5], [5, 0], [0, 5], [-5, 0], [0, -5]].map((offset) => places[step].add(offset));
         pen.line(diamond, "ink", 1, { fill: "ink" });
       }
-      if (time <= real - 1) pen.circle(reached, 5.5, "chosen", 2, { fill: "chosen" });
-      else if (believed) pen.circle(believed, 5, "false", 2, { fill: "land" });
+      if (time < (ride.fault ?? Infinity)) pen.circle(reached, 5.5, "chosen", 2, { fill: "chosen" });
+      else if (believed && time > ride.fault) pen.circle(believed, 5, "false", 2, { fill: "land" });
       if (ride.fault !== null) this.paintFault(pen, places[ride.fault], ride.moves[ride.fault]);
       this.paintProbe(pen, Math.round(time));
     };

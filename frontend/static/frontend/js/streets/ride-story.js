@@ -34,6 +34,12 @@ function afterwards(city, ride) {
   return `${stop}, where the probe reads ${believed === ride.destination ? "the destination" : city.cornerName(believed)}.`;
 }
 
+// A street may be drawn just where the illegal turn points, and lead only towards the corner.
+function isWrongWay(city, { corners, moves, fault }) {
+  const towards = city.streets.filter(({ target, direction }) => target === corners[fault] && direction === (moves[fault] + 4) % 8);
+  return towards.some((street) => !MOVES.slice(0, END).some((_, way) => streetFrom(city, street.target, way)?.target === street.origin));
+}
+
 function ending(city, ride) {
   const corner = ride.corners.at(-1);
   const [name, forced] = [city.cornerName(corner), ride.forced.length > 0];
@@ -41,7 +47,8 @@ function ending(city, ride) {
   if (ride.outcome === "valid") return [forced ? "It recovers." : "It arrives.", arrival(ride)];
   if (ride.leftTheMap) {
     const heading = yours ? "You steered it off the map." : forced ? "It gets lost." : "It leaves the real map.";
-    const turn = `Turn ${ride.fault + 1} goes ${MOVES[ride.moves[ride.fault]]} from ${name}, where no street does.`;
+    const flaw = isWrongWay(city, ride) ? "the wrong way down a one-way street" : "where no street does";
+    const turn = `Turn ${ride.fault + 1} goes ${MOVES[ride.moves[ride.fault]]} from ${name}, ${flaw}.`;
     return [heading, turn, afterwards(city, ride)];
   }
   if (ride.ended) {
@@ -77,7 +84,7 @@ function choice(city, ride, step) {
   const way = move === END ? "“end”" : `${MOVES[move]}${street?.name ? ` along ${street.name}` : ""}`;
   const made = ride.forced.includes(step) ? `You forced ${way}` : `It ${move === END ? "says" : "goes"} ${way}`;
   const odds = chance === undefined ? "" : `, with probability ${percent(chance)}`;
-  const flaw = step === ride.fault ? (move === END ? " This is not the destination." : " There is no such street.") : "";
+  const flaw = step === ride.fault ? (move === END ? " This is not the destination." : " No street leaves that way.") : "";
   return `${made}${odds}.${flaw}`;
 }
 
