@@ -1,30 +1,34 @@
 """Line charts, laid out here and drawn by `chart.html` as SVG."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from worldmaps.exports.figures.drawings import Line, LineChart
-from worldmaps.exports.text_report import interval_of, value_of
+from worldmaps.exports.text_report import metres, stated
 
 LEFT, RIGHT, TOP, BOTTOM = 46, 322, 10, 196
 LABEL_GAP = 13
 MOST_DOTS = 16
 
 
-def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
-    """Shares against a count. The first line is the subject, and gets its 95% band."""
+def line_chart(
+    title: str, axis: str, lines: Sequence[Line], in_metres: bool = False
+) -> dict[str, Any]:
+    """Shares or metres against a count. The first line is the subject, and gets its 95% band."""
     measured = [_measured(line) for line in lines]
     width = max(2, *(len(line.points) for line in lines))
     values = [point["value"] for points in measured for point in points.values()]
-    values += [point["low"] for point in measured[0].values()]
-    step, floor = _scale(min(values, default=0))
+    values += [point[end] for point in measured[0].values() for end in ("low", "high")]
+    ticks = _distances(max(values, default=1)) if in_metres else _shares(min(values, default=0))
+    ceiling, floor, key = ticks[0], ticks[-1], "metres" if in_metres else ""
 
     def x(place: int) -> float:
         return round(LEFT + (RIGHT - LEFT) * (place - 1) / (width - 1), 1)
 
-    def y(share: float) -> float:
-        return round(BOTTOM - (BOTTOM - TOP) * (share - floor) / (1 - floor), 1)
+    def y(value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * (value - floor) / (ceiling - floor), 1)
 
     def path(points: Mapping[int, Any], key: str) -> list[str]:
         return [f"{x(place)},{y(point[key])}" for place, point in points.items()]
@@ -32,10 +36,11 @@ def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
     drawn = [(line, points) for line, points in zip(lines, measured, strict=True) if points]
     ends = _spread([y(points[max(points)]["value"]) for _, points in drawn])
     every = 1 if width <= 12 else 5 if width <= 30 else 10 if width <= 70 else 20
-    ticks = [1 - step * n for n in range(round((1 - floor) / step) + 1)]
     places = [n for n in range(1, width + 1) if n == 1 or n % every == 0]
     return {
-        "drawing": LineChart(title, axis, lines, places, ticks),  # for the exported figure
+        "drawing": LineChart(
+            title, axis, lines, places, ticks, in_metres
+        ),  # for the exported figure
         "title": title,
         "axis": axis,
         "band": " ".join(path(measured[0], "high") + path(measured[0], "low")[::-1]),
@@ -52,13 +57,13 @@ def line_chart(title: str, axis: str, lines: Sequence[Line]) -> dict[str, Any]:
             {
                 "x": x(place),
                 "y": y(p["value"]),
-                "tip": f"{axis} {place}: {value_of(p)} ({interval_of(p)})",
+                "tip": f"{axis} {place}: {stated(p, key)}",
             }
             for place, p in measured[0].items()
         ],
         "radius": 3 if width <= MOST_DOTS else 1.5,
         "x_ticks": [(x(n), n) for n in places],
-        "y_ticks": [(y(tick), f"{round(100 * tick, 2):g}%") for tick in ticks],
+        "y_ticks": [(y(tick), metres(tick) if in_metres else _percent(tick)) for tick in ticks],
     }
 
 
@@ -66,11 +71,22 @@ def _measured(line: Line) -> dict[int, Any]:
     return {x: point for x, point in enumerate(line.points, 1) if point["value"] is not None}
 
 
-def _scale(lowest: float) -> tuple[float, float]:
-    """A round step, and the floor that at most five of them reach from 100%."""
+def _percent(share: float) -> str:
+    return f"{round(100 * share, 2):g}%"
+
+
+def _distances(longest: float) -> list[float]:
+    """At most five round steps, down to 0."""
+    steps = (size * 10**power for power in itertools.count() for size in (1, 2, 5))
+    step = next(each for each in steps if 5 * each >= longest)
+    return [step * n for n in range(max(1, math.ceil(longest / step)), -1, -1)]
+
+
+def _shares(lowest: float) -> list[float]:
+    """At most five round steps, down from 100%."""
     steps = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
     step = next(each for each in steps if 5 * each >= 1 - lowest - 1e-9)
-    return step, 1 - step * max(1, math.ceil((1 - lowest) / step - 1e-9))
+    return [1 - step * n for n in range(max(1, math.ceil((1 - lowest) / step - 1e-9)) + 1)]
 
 
 def _spread(heights: list[float]) -> list[float]:

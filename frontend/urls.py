@@ -11,6 +11,7 @@ from frontend.views import (
     health,
     lists,
     live,
+    projection_files,
     ride_files,
     runs,
     sharing,
@@ -39,7 +40,10 @@ run_patterns = [
     path("page/game/<int:number>.json", board_files.game, name="game"),
     path("page/ask/", live.ask, name="ask"),
     path("page/ask/<uuid:question_id>/", live.answer, name="answer"),
+    *projection_files.urlpatterns,
     *ride_files.urlpatterns,
+    path("page/evidence/<slug:layer>.json", street_files.evidence_data, name="evidence-data"),
+    path("page/evidence/<slug:layer>/<int:street>.json", street_files.rides_needing),
     path("page/world.json", street_files.world_data, name="world-data"),
     path("page/<slug:layer>.json", street_files.layer_data, name="layer-data"),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from frontend.figures import boards, charts, maps
+from frontend.figures import boards, charts, inside, maps
 from frontend.figures.viewpoint import Viewpoint
 from frontend.run_view import RunView
 from worldmaps.exports.figures.drawings import Picture
@@ -18,6 +18,7 @@ class Figure:
     parameters: tuple[str, ...] = ()  # those of the page's address that it follows
     # Judged from the stage's row alone, since the page lists the figures at every request.
     applies: Callable[[RunView], bool] = lambda _view: True
+    tab: str = ""  # it is the preview of an address that names this tab
 
     @property
     def may_lead(self) -> bool:
@@ -28,13 +29,49 @@ class Figure:
 # In the page's order.
 FIGURES = (
     Figure("maps", "The true and the inferred map", "reconstruction", maps.both, maps.PARAMETERS),
+    Figure(
+        "evidence",
+        "The false streets that evidence backs",
+        "evidence",
+        maps.backed,
+        maps.EVIDENCE_PARAMETERS,
+    ),
+    Figure(
+        "projection",
+        "The map inside the model",
+        "projection",
+        inside.both,
+        inside.PARAMETERS,
+        applies=inside.was_measured,
+        tab="inside",
+    ),
+    Figure(
+        "projection-by-layer",
+        "Reading the taxi's place, by layer",
+        "projection",
+        inside.by_layer,
+        applies=inside.was_measured,
+    ),
+    Figure(
+        "position-intervention",
+        "Wrong turns after the taxi is moved",
+        "interventions",
+        inside.moves,
+        applies=inside.was_moved,
+    ),
     Figure("boards", "The true board and the model's", "probes", boards.both, boards.PARAMETERS),
     Figure("probes-by-layer", "Squares read rightly, by layer", "probes", charts.by_layer),
     Figure("probes-by-square", "The probe's errors, by square", "probes", charts.by_square),
     Figure("probe-directions", "The probe's directions", "probes", charts.directions),
     Figure("probes-by-move", "Squares read rightly, by move", "probes", charts.by_move),
     Figure("probes-by-part", "Squares read rightly, by part of the game", "probes", charts.by_part),
-    Figure("interventions", "Errors after an edit to its board", "interventions", charts.edits),
+    Figure(
+        "interventions",
+        "Errors after an edit to its board",
+        "interventions",
+        charts.edits,
+        applies=lambda view: "probes" in view.done,
+    ),
     Figure("outcomes", "How its sequences turn out", "validity", charts.outcomes),
     Figure(
         "illegal-move",

@@ -9,8 +9,7 @@ from frontend.panels.probes import MESH_SIDE
 from frontend.run_view import RunView
 from frontend.sentences import nouns_of
 from worldmaps.exports.figures.drawings import Bar, BarChart, Board, Mesh, Picture, Square
-from worldmaps.exports.text_report import interval_of, value_of
-from worldmaps.metrics import Metric
+from worldmaps.exports.text_report import stated
 
 TOURNAMENT_CREDIT = "Tournament games: WTHOR base, Fédération Française d'Othello"
 CASES_CREDIT = "Published cases: Li, Hopkins, Bau, Viégas, Pfister and Wattenberg (2022)"
@@ -60,8 +59,8 @@ def by_part(view: RunView, _asked: Viewpoint) -> Picture:
         (
             f"{name.capitalize()}\nn = {scores['model']['n']:,}",
             [
-                Bar(scores["model"], _stated(scores["model"]), "model", "Model"),
-                Bar(scores["tokens"], _stated(scores["tokens"]), "control", "Moves alone"),
+                Bar(scores["model"], stated(scores["model"]), "model", "Model"),
+                Bar(scores["tokens"], stated(scores["tokens"]), "control", "Moves alone"),
             ],
         )
         for name, scores in panel["parts"]
@@ -79,7 +78,7 @@ def edits(view: RunView, _asked: Viewpoint) -> Picture:
             f"{each['edit'].capitalize()}, {each['scope'].replace('_', ' ')}\n"
             f"{each['error']['n']:,} {each['cases']} cases",
             [
-                Bar(b["metric"], _stated(b["metric"], "error"), EDIT_STYLES[b["key"]], b["heading"])
+                Bar(b["metric"], stated(b["metric"], "error"), EDIT_STYLES[b["key"]], b["heading"])
                 for b in each["bars"]
             ],
         )
@@ -97,7 +96,7 @@ def outcomes(view: RunView, _asked: Viewpoint) -> Picture:
     found, rows = _panel(view, "validity")["outcomes"], []
     for each in found:
         bar = Bar(
-            each["share"], _stated(each["share"]), "true" if each["key"] == "valid" else "false"
+            each["share"], stated(each["share"]), "true" if each["key"] == "valid" else "false"
         )
         rows.append((f"{each['label']} ({each['count']:,})", [bar]))
     axis = f"Share of {nouns_of(view.run)[0]}s (n = {found[0]['share']['n']:,})"
@@ -132,8 +131,3 @@ def _of_probes(panel: dict[str, Any], picture: Picture) -> Picture:
     sizes = f"Fitted on {games['train']:,} {policy} games and scored on {games['test']:,} others."
     credits = [TOURNAMENT_CREDIT] * (policy == "tournament")
     return replace(picture, caption=f"{picture.caption} {sizes}", credits=credits)
-
-
-def _stated(metric: Metric, key: str = "") -> str:
-    interval = interval_of(metric, key)
-    return value_of(metric, key) + f" ({interval})" * bool(interval)

@@ -3,15 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
-from frontend.panels import criteria, interventions, probes, reconstruction, validity
+from frontend.panels import (
+    criteria,
+    evidence,
+    interventions,
+    probes,
+    projection,
+    reconstruction,
+    validity,
+)
 from tasks.artifacts import DamagedArtifactError
 from tasks.models import Run, Stage
 
 # In the page's order.
 PANELS: dict[str, Callable[[Stage], dict[str, Any]]] = {
     "reconstruction": reconstruction.context,
+    "evidence": evidence.context,
     "criteria": criteria.context,
     "probes": probes.context,
+    "projection": projection.context,
     "interventions": interventions.context,
     "validity": validity.context,
 }

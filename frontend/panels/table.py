@@ -18,6 +18,7 @@ def metric_table(
         "headings": headings,
         "rows": [
             {
+                "key": key,
                 "label": label,
                 "meaning": meaning,
                 "unmeasured": summary["unmeasured"].get(key),

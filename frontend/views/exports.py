@@ -78,7 +78,7 @@ def figure(request: HttpRequest, run_id: str, name: str, file_format: str) -> Ht
 @require_safe
 def preview(request: HttpRequest, run_id: str) -> HttpResponse:
     view = RunView(visible_run(request, run_id))
-    lead = _lead_figure(view)
+    lead = _lead_figure(view, request.GET.get("tab"))
     asked = Viewpoint.of(request.GET, lead.parameters if lead else ())
     headline = view.sentence or NO_SENTENCE.get(view.run.status, WORKING)
 
@@ -91,8 +91,9 @@ def preview(request: HttpRequest, run_id: str) -> HttpResponse:
     return _answer(request, tag, CONTENT_TYPES["png"], partial(studio.get, tag, draw))
 
 
-def _lead_figure(view: RunView) -> Figure | None:
-    return next((each for each in figures_of(view).values() if each.may_lead), None)
+def _lead_figure(view: RunView, tab: str | None) -> Figure | None:
+    leads = [each for each in figures_of(view).values() if each.may_lead]
+    return min(leads, key=lambda each: each.tab != (tab or ""), default=None)
 
 
 def _words(view: RunView, title: str) -> Words:

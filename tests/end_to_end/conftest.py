@@ -8,6 +8,10 @@ SMALL = {
     "reconstruction-rides": 1500,
     "reconstruction-shuffles": 3,
     "evidence-rides": 1500,
+    "projection-train_sequences": 300,
+    "projection-test_sequences": 100,
+    "interventions-cases": 40,
+    "interventions-tuning_cases": 20,
     "validity-samples": 300,
     "validity-true_sequences": 50,
 }

@@ -42,3 +42,43 @@ class TestEvidence:
             streets = page.request.get(page.get_by_text("GeoJSON").get_attribute("href")).json()
             supports = [each["properties"].get("support") for each in streets["features"]]
             assert sorted(filter(None, supports)) == [5, 9]
+
+
+class TestInsideTheModel:
+    def test_every_choice_redraws_the_map_and_survives_a_reload(self, browser, midtown_result):
+        server, run = midtown_result
+        with visiting(browser, server, reduced_motion="reduce") as page:
+
+            def drawn():
+                canvas = page.locator("#inferred-map .highlights")
+                return canvas.evaluate("canvas => canvas.toDataURL()")
+
+            page.goto(f"{run}?tab=inside&layer=1&view=40.755,-73.985,14")
+            expect(page.locator("#inside-layer-shown")).to_contain_text("1 of 3")
+            pictures = [drawn()]
+            page.locator("#inside-layer").press("End")
+            expect(page.locator("#inside-layer-shown")).to_contain_text("3 of 3")
+            pictures.append(drawn())
+            page.get_by_role("button", name="Morph to true").click()
+            expect(page.locator("#inside-morph")).to_have_value("0")
+            pictures.append(drawn())
+            assert len(set(pictures)) == 3
+
+            page.locator("#inside-tab").get_by_label("Tokens alone").check()
+            expect(page.locator("#inside-layer")).to_be_disabled()
+            report = page.request.get(f"{run}metrics.json").json()["analyses"]["projection"]
+            metres = report["controls"]["tokens"]["position_metres"]["value"]
+            expect(page.locator("[data-score=position_metres] b")).to_have_text(f"{metres:,.0f} m")
+            page.locator("#inside-pairs button").nth(1).click()
+            page.reload()
+            expect(page.locator("#inside-pairs button").nth(1)).to_have_attribute(
+                "aria-pressed", "true"
+            )
+            expect(page.locator("#true-map")).to_contain_text("The taxi is here")
+            expect(page.get_by_role("button", name="Morph to decoded")).to_be_visible()
+            page.get_by_label("Its map").check()
+            expect(page.locator("#true-map")).not_to_contain_text("The taxi is here")
+            page.get_by_label("Inside the model", exact=True).check()
+            expect(page.locator("#true-map")).to_contain_text("The taxi is here")
+            page.set_viewport_size(PHONE["viewport"])
+            assert not overflows(page)

@@ -15,6 +15,10 @@ from tasks.uploads.importing import import_upload
 from worldmaps.intake import sandbox
 
 SMALL = {"reconstruction": {"rides": 60}, "validity": {"samples": 60, "true_sequences": 20}}
+SMALL |= {
+    "projection": {"train_sequences": 80, "test_sequences": 10},
+    "interventions": {"cases": 20, "tuning_cases": 20},
+}
 
 
 class Queue(list):

@@ -20,14 +20,15 @@ def instead(monkeypatch):
 
 
 def test_stages_run_in_order_and_give_the_librarys_results(start, queue):
-    run = start("midtown-shortest", seed=4)
+    only = ["reconstruction", "validity"]
+    run = start("midtown-shortest", only=only, seed=4)
     assert (statuses(run), run.status) == ("queued waiting waiting waiting", "queued")
     queue.work(2)
     assert (statuses(run), run.status) == ("done done queued queued", "running")
     queue.work()
     assert run.status == "done"
 
-    report = worldmaps.analyze("midtown-shortest", "midtown", settings=SMALL, seed=4)
+    report = worldmaps.analyze("midtown-shortest", "midtown", only=only, settings=SMALL, seed=4)
     for name, expected in report["analyses"].items():
         stage = run.stages.get(name=name)
         assert stage.summary["metrics"] == artifacts.load(stage).metrics == expected["metrics"]

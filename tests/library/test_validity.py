@@ -59,7 +59,9 @@ def test_a_model_that_never_says_end_loses_exactly_one_position_a_ride(midtown):
 
 def test_a_result_does_not_depend_on_what_else_was_asked_for():
     both = validity(
-        "midtown-shortest", only=None, settings=SMALL | {"reconstruction": {"rides": 400}}
+        "midtown-shortest",
+        only=["reconstruction", "validity"],
+        settings=SMALL | {"reconstruction": {"rides": 400}},
     )
     assert both == validity("midtown-shortest")
 

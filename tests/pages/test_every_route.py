@@ -22,7 +22,7 @@ from worldmaps.checkpoints import trials
 from worldmaps.probing import fit
 
 QUESTION = {"kind": "read", "moves": "f5"}
-RIDES = {"rides.txt": b"1401 1601 NE NE end\n1401 ?\n1401 1501 NE SW SW end\n"}
+RIDES = {"rides.txt": b"1401 1601 NE NE end\n1401 ?\n" + b"1601 1501 SW end\n" * 2}
 OPEN = [
     *("GET /", "GET /sign-in/", "GET /reset/", "GET /api/v1/gallery"),
     *("GET /api/v1/docs", "GET /api/v1/openapi.json"),
@@ -44,7 +44,15 @@ SEEING = [
         for path in (
             *("", "embed/", "thumbnail.svg", "map/source.geojson", "map/source.graphml"),
             *("malformed-lines.txt", "metrics.json", "metrics.csv", "preview.png"),
-            *("figures/maps.svg", "page/world.json", "page/source.json", "page/share/"),
+            *(
+                "figures/maps.svg",
+                "page/world.json",
+                "page/source.json",
+                "page/evidence/source.json",
+                "page/evidence/source/0.json",
+                "figures/evidence.svg",
+                "page/share/",
+            ),
             *(f"page/rides/{name}.json" for name in ("overview", "1", "outcome/all/1")),
             *(f"page/rides/{name}.json" for name in ("corner/0/1", "nearest/0/1", "route/0/1")),
         )
@@ -53,6 +61,7 @@ SEEING = [
         f"GET /runs/{{boards}}/{path}"
         for path in ("probes.safetensors", "page/boards.json", "page/game/1.json", "metrics.json")
     ),
+    *(f"GET /runs/{{inside}}/page/inside/{name}.json" for name in ("overview", "model/1")),
     *("GET /runs/{boards}/", "POST /runs/{boards}/page/ask/"),
     *("GET /runs/{boards}/page/ask/{question}/", "GET /api/v1/runs/{boards}"),
     "GET /api/v1/runs/{boards}/results",
@@ -142,6 +151,9 @@ def things(upload, owner, queue, monkeypatch):
     runs = {
         "boards": start_run(owner, model.key, "othello", only=["probes"], settings=tiny),
         "streets": start_run(owner, rides.key, "midtown", settings=SMALL),
+        "inside": start_run(
+            owner, "midtown-shortest", "midtown", only=["projection"], settings=SMALL
+        ),
         "named": start_run(owner, "oracle", "midtown", settings=SMALL),
     }
     names = {"city": upload(CITY).pk, "model": model.pk}

@@ -86,7 +86,7 @@ def vermilion(response):
 
 
 def test_the_maps_hold_every_street_and_follow_the_address(finished, client):
-    url = finished("midtown-shortest", title=AWKWARD)
+    url = finished("midtown-shortest", only=["reconstruction"], title=AWKWARD)
     for layer in ("source", "corrupted_rides"):
         features = client.get(url + f"map/{layer}.geojson").json()["features"]
         statuses = [each["properties"]["status"] for each in features]
@@ -165,7 +165,7 @@ def test_a_lost_result_and_a_busy_server_say_so(finished, client, monkeypatch):
 
 
 def test_the_preview_gains_its_picture_and_follows_the_address(start, queue, client):
-    run = start("midtown-shortest", public=True, title=AWKWARD)
+    run = start("midtown-shortest", only=["reconstruction"], public=True, title=AWKWARD)
     url = f"/runs/{run.pk}/"
     bare = client.get(url + "preview.png")
     assert offered(client, url) == []
@@ -225,7 +225,8 @@ def test_the_boards_agree_with_the_rules_and_the_page(finished, client, monkeypa
     assert f"move {len(moves)} of {len(moves)}" in boards("game=2&move=999").text
 
     names = offered(client, url)
-    assert names == [figure.name for figure in FIGURES if figure.name != "maps"]
+    every = [figure.name for figure in FIGURES]
+    assert names == every[every.index("boards") :]
     texts = {name: Drawn(client.get(url + f"figures/{name}.svg")).text for name in names[1:]}
     analyses = client.get(url + "metrics.json").json()["analyses"]
     error = analyses["interventions"]["metrics"]["error"]

@@ -4,7 +4,9 @@ At every layer, one linear probe names the intersection that the taxi is at, and
 latitude and longitude, with whole intersections held out. docs/projection.md has the method.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -50,6 +52,12 @@ class DecodedMap:
         points = moved(middle, offsets(middle, truth.points) + shifts)
         metres = np.linalg.norm(shifts, axis=1)
         return cls(points, metres, result.arrays["visits"], drawn["right"], drawn["confusions"])
+
+
+def layers_of(details: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """Each drawn subject's scores, layer by layer. The tokens count as one layer."""
+    keys = ("layers", "untrained_layers", "tokens_layers")
+    return {subject: details.get(key, []) for subject, key in zip(SUBJECTS, keys, strict=True)}
 
 
 def _run(job: Job[ProjectionSettings]) -> Result:

@@ -52,6 +52,12 @@ def interval_of(metric: Metric, key: str = "") -> str:
     return "" if low is None or high is None else " to ".join(map(style_of(key), (low, high)))
 
 
+def stated(metric: Metric, key: str = "") -> str:
+    """The value, and its interval in brackets."""
+    interval = interval_of(metric, key)
+    return value_of(metric, key) + f" ({interval})" * bool(interval)
+
+
 def text_report(report: dict[str, Any]) -> str:
     lines = [f"{report['source']} on {report['world']}, seed {report['seed']}"]
     for name, analysis in report["analyses"].items():

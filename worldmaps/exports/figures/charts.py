@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from worldmaps.exports.figures import palette
 from worldmaps.exports.figures.drawings import BarChart, LineChart, Mesh
 from worldmaps.exports.figures.sheet import FINE, SMALL, Box, Sheet, patch_key, width_of
+from worldmaps.exports.text_report import metres
 
 LINE_HEIGHT = 125
 BELOW_AXES = 25
@@ -35,7 +36,7 @@ BAR_COLOURS = {
 
 def draw_lines(sheet: Sheet, chart: LineChart, box: Box) -> float:
     top = sheet.heading(box, chart.title) + 5
-    labels = [_percent(tick) for tick in chart.y_ticks]
+    labels = [metres(tick) if chart.in_metres else _percent(tick) for tick in chart.y_ticks]
     inset = 6 + max(width_of(label, SMALL) for label in labels)
     axes = _bare(sheet.axes(Box(box.left + inset, top, box.width - inset - 8, LINE_HEIGHT)), "y")
     longest = max(2, *(len(line.points) for line in chart.lines))
@@ -53,7 +54,7 @@ def draw_lines(sheet: Sheet, chart: LineChart, box: Box) -> float:
             sheet.keys["95% interval"] = patch_key(band)
     axes.set_xticks(chart.x_ticks)
     axes.set_yticks(chart.y_ticks, labels)
-    axes.set(xlim=(1, longest), ylim=(min(chart.y_ticks), 1), xlabel=chart.axis)
+    axes.set(xlim=(1, longest), ylim=(min(chart.y_ticks), max(chart.y_ticks)), xlabel=chart.axis)
     return top + LINE_HEIGHT + BELOW_AXES
 
 

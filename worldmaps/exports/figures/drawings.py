@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from worldmaps.analyses.projection import DecodedMap
 from worldmaps.analyses.reconstruction import InferredMap
 from worldmaps.metrics import Metric
 from worldmaps.worlds.streets.street_map import StreetMap
 
 CONTENT_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 CARD_PIXELS = (1200, 630)
+
+BarStyle = Literal["model", "control", "other_control", "true", "false"]
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,14 @@ class LineChart:
     lines: Sequence[Line]
     x_ticks: Sequence[int]
     y_ticks: Sequence[float]
+    in_metres: bool = False  # and not shares
 
 
 @dataclass(frozen=True)
 class Bar:
     metric: Metric
     text: str
-    style: Literal["model", "control", "other_control", "true", "false"]
+    style: BarStyle
     series: str = ""  # its name in the legend
 
 
@@ -96,7 +100,18 @@ class Maps:
     hidden: frozenset[str] = frozenset()  # of "true", "unvisited" and "false"
 
 
-Drawing = LineChart | BarChart | Mesh | Board | Maps
+@dataclass(frozen=True)
+class DecodedMaps:
+    truth: StreetMap
+    decoded: DecodedMap
+    title: str  # of the decoded map
+    viewport: Viewport | None = None
+    morph: float = 1  # how far each intersection has gone from its true place to its decoded one
+    confused: Sequence[Sequence[int]] = ()  # pairs of ranks
+    chosen: Sequence[Sequence[int]] = ()  # those that stand out
+
+
+Drawing = LineChart | BarChart | Mesh | Board | Maps | DecodedMaps
 
 
 @dataclass(frozen=True)

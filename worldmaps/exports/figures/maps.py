@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from worldmaps.arrays import Bools, Floats
 from worldmaps.exports.curves import false_street_curves
 from worldmaps.exports.figures import palette
-from worldmaps.exports.figures.drawings import Maps
+from worldmaps.exports.figures.drawings import Maps, Viewport
 from worldmaps.exports.figures.sheet import FINE, HEADING_HEIGHT, Box, Sheet, width_of, writable
 from worldmaps.worlds.streets.geometry import METRES_PER_DEGREE
 from worldmaps.worlds.streets.street_map import Polygon, StreetMap
@@ -54,37 +54,45 @@ class Frame:
 
 
 def draw_maps(sheet: Sheet, maps: Maps, box: Box) -> float:
-    truth, width = maps.truth, (box.width - GAP) / 2
-    frame = _frame(maps, width, box.height and box.height - HEADING_HEIGHT)
+    truth, frame = maps.truth, frame_for(maps.truth, maps.viewport, box)
     lines = frame.place(truth.points[truth.streets[:, [0, 2]]])
     used = maps.inferred.is_true_street[truth.streets[:, 0], truth.streets[:, 1]]
     false = frame.place(false_street_curves(truth.points, maps.inferred.false_streets))
     inferred = {"unvisited": lines[~used], "true": lines[used], "false": false}
     inferred = {kind: each for kind, each in inferred.items() if kind not in maps.hidden}
     block = truth.block_metres / frame.metres_a_point
-    ground, names = _ground(truth, frame), _names(truth, lines, frame, block)
+    names = _names(truth, lines, frame, block)
 
     sides = (("truth", "The true map", {"true": lines}), ("inferred", maps.title, inferred))
     for place, (side, title, streets) in enumerate(sides):
-        left = box.left + place * (width + GAP)
-        top = sheet.heading(Box(left, box.top, width), title)
-        axes = sheet.canvas(Box(left, top, *frame.size))
-        sea = palette.WATER if truth.scenery.land else palette.LAND
-        axes.add_artist(Rectangle((0, 0), *frame.size, facecolor=sea, linewidth=0))
-        for path, colour in ground:
-            axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0))
+        axes, bottom = blank_map(sheet, box, place, title, side, truth, frame)
         for kind, shapes in streets.items():
             shown = shapes[frame.reaches(shapes)]
             _draw_streets(axes, shown, kind, f"{side}-{kind}", block, len(shapes) > MANY_FALSE)
         for name in names:
             axes.text(**name, size=FINE, color=palette.INK, bbox=LABEL_GROUND, clip_on=True)
-        _draw_scale(axes, frame, side)
-        outline = Rectangle((0, 0), *frame.size, fill=False, ec=palette.UNVISITED, lw=0.5)
-        axes.add_artist(outline).set(clip_on=False, zorder=5)
     for kind, label in LABELS.items():
         count = f"{len(inferred[kind]):,}" if kind in inferred else "hidden"
         sheet.keys[f"{label} ({count})"] = {"color": COLOURS[kind], "linewidth": 1.4}
-    return top + float(frame.size[1])
+    return bottom
+
+
+def blank_map(
+    sheet: Sheet, box: Box, place: int, title: str, side: str, truth: StreetMap, frame: Frame
+) -> tuple[Axes, float]:
+    """The left or right map with its ground and scale but no streets, and where it ends."""
+    width = float(frame.size[0])
+    left = box.left + place * (width + GAP)
+    top = sheet.heading(Box(left, box.top, width), title)
+    axes = sheet.canvas(Box(left, top, *frame.size))
+    sea = palette.WATER if truth.scenery.land else palette.LAND
+    axes.add_artist(Rectangle((0, 0), *frame.size, facecolor=sea, linewidth=0))
+    for path, colour in _ground(truth, frame):
+        axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0))
+    _draw_scale(axes, frame, side)
+    outline = Rectangle((0, 0), *frame.size, fill=False, ec=palette.UNVISITED, lw=0.5)
+    axes.add_artist(outline).set(clip_on=False, zorder=5)
+    return axes, top + float(frame.size[1])
 
 
 def _project(points: Floats) -> Floats:
@@ -93,12 +101,14 @@ def _project(points: Floats) -> Floats:
     return WORLD_PIXELS * np.stack(turns, axis=-1)
 
 
-def _frame(maps: Maps, width: float, height: float | None) -> Frame:
-    if view := maps.viewport:
+def frame_for(truth: StreetMap, view: Viewport | None, box: Box) -> Frame:
+    """Of each of two maps in the box."""
+    width, height = (box.width - GAP) / 2, box.height and box.height - HEADING_HEIGHT
+    if view:
         centre = _project(np.array([view.latitude, view.longitude]))
         extent = np.array([view.width, view.height]) / 2**view.zoom
     else:
-        corners = _project(maps.truth.points)
+        corners = _project(truth.points)
         centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
         extent = 1.08 * np.maximum(np.ptp(corners, axis=0), 1e-3)
     shape = float(np.clip(extent[1] / extent[0], FLATTEST, TALLEST))
@@ -141,14 +151,14 @@ def _draw_streets(
     width = float(np.clip(0.2 * block**0.42, 0.2, 1.2))
     if is_false and not many:  # a few must stand out; thousands must not become one blot
         width = max(0.7, 1.4 * width)
-    path = _joined(shapes, CURVE if is_false else LINE)
+    path = joined(shapes, CURVE if is_false else LINE)
     axes.add_artist(PathPatch(path, fill=False, edgecolor=colour, linewidth=width, gid=name))
     if block >= CLOSE_BLOCK or (is_false and not many):
         heads = _arrowheads(shapes, 1.4 + 2.6 * width, 1 if is_false else 0.68)
-        axes.add_artist(PathPatch(_joined(heads, TRIANGLE), facecolor=colour, linewidth=0))
+        axes.add_artist(PathPatch(joined(heads, TRIANGLE), facecolor=colour, linewidth=0))
 
 
-def _joined(shapes: Floats, codes: list[Any]) -> Path:
+def joined(shapes: Floats, codes: list[Any]) -> Path:
     return Path(shapes.reshape(-1, 2).round(2), np.tile(codes, len(shapes)))
 
 

@@ -10,11 +10,12 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from worldmaps.exports.figures import boards, charts, maps, palette
+from worldmaps.exports.figures import boards, charts, decoded_maps, maps, palette
 from worldmaps.exports.figures.drawings import (
     CARD_PIXELS,
     BarChart,
     Board,
+    DecodedMaps,
     Drawing,
     LineChart,
     Maps,
@@ -40,6 +41,7 @@ MARGIN, CARD_MARGIN, GAP = 2, 22, 14
 CARD_COLUMN = 176  # for the headline, beside a picture
 PAINTERS: dict[type, Callable[[Sheet, Any, Box], float]] = {
     Maps: maps.draw_maps,
+    DecodedMaps: decoded_maps.draw_decoded_maps,
     Board: boards.draw_board,
     LineChart: charts.draw_lines,
     BarChart: charts.draw_bars,
@@ -101,7 +103,7 @@ def card_bytes(picture: Picture | None, words: Words) -> bytes:
         if picture:
             left = CARD_MARGIN + column + GAP
             wide, row = width - CARD_MARGIN - left, picture.rows[0]
-            if isinstance(row[0], Maps):
+            if isinstance(row[0], Maps | DecodedMaps):
                 y = _draw_row(sheet, row, Box(left, CARD_MARGIN, wide, foot - CARD_MARGIN - 26))
                 sheet.legend(Box(left, y + 5, wide))
             else:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from worldmaps.analyses.projection import SUBJECTS
 from worldmaps.analyses.result import Result
 from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.errors import WorldMapsError
@@ -32,7 +33,6 @@ from worldmaps.worlds.streets.world import StreetWorld
 
 MOST_OF_ANOTHER_KIND = 150
 CENTRE_VALUES = 2**26  # in the mean activations of all layers at all named intersections
-DRAWN = (MODEL, UNTRAINED, TOKENS)
 
 
 def true_rides(
@@ -156,7 +156,7 @@ class Survey:
     def _result(self, top_moves: Ints) -> Result:
         size, visits = len(self.world.map), self._by_corner(np.ones(len(self.test)))
         scores = {site: self._scores(site) for site in self.readings}
-        for site in (each for each in self.readings if each[0] in DRAWN):
+        for site in (each for each in self.readings if each[0] in SUBJECTS):
             self.arrays |= self._picture(site)
         self.arrays["visits"] = visits.astype(np.int32)
         self.arrays |= {f"parts/{p}/{n}": v for p in self.hits for n, v in self.hits[p].items()}
@@ -193,6 +193,7 @@ class Survey:
                 "position_layer": self.placing[MODEL][1],
                 "layers": by_layer(MODEL),
                 "untrained_layers": by_layer(UNTRAINED),
+                "tokens_layers": by_layer(TOKENS),
                 "parts": {
                     name: {n: pooled_share(hits[n], hits["trials"]) for n in (MODEL, TOKENS)}
                     for name, hits in self.hits.items()

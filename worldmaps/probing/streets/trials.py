@@ -24,7 +24,7 @@ from worldmaps.randomness import Stream
 from worldmaps.worlds.base import Split
 from worldmaps.worlds.streets.world import HERE, StreetWorld
 
-STRENGTHS = (1.0, 1.5, 2.0, 3.0, 5.0)
+STRENGTHS = (1.0, 1.5, 2.5, 4.0)
 TURNS = 3
 CASES_AT_ONCE = 64
 EDITED, UNEDITED, RANDOM, UNMOVED = "edited", "no_edit", "random_edit", "unmoved"
@@ -106,7 +106,8 @@ class StreetTrials:
 
     def _tune(self, cases: Cases, progress: Progress) -> Dose:
         """The dose with the fewest illegal next turns; of equals, the earliest and mildest."""
-        last = self.model.layers
+        # An edit to the last layer would only rewrite the output, and no later turn could read it.
+        last = max(1, self.model.layers - 1)
         doses = [Dose(n, last, strength) for n in range(1, last + 1) for strength in STRENGTHS]
         moves = {dose: np.zeros((len(cases), 1), np.int64) for dose in doses}
 

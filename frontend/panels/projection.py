@@ -1,0 +1,50 @@
+from typing import Any
+
+from frontend.charts import line_chart
+from frontend.panels.table import metric_table
+from tasks import artifacts
+from tasks.models import Stage
+from worldmaps.exports.figures.drawings import Line
+
+ROWS = {
+    "best_accuracy": ("Right intersection", "Named by the first probe, at each turn of a ride."),
+    "position_metres": ("One reading is off by", "From the second probe, on average."),
+    "drawn_metres": ("The picture is off by", "An intersection is the mean of its readings."),
+}
+CONTROLS = {
+    "tokens": "Tokens alone",
+    "untrained": "Untrained twin",
+    "log_output": "Output alone",
+    "commonest": "Blind guess",
+}
+
+
+def context(stage: Stage) -> dict[str, Any]:
+    summary, details = stage.summary, artifacts.details(stage)
+    if why := summary["unmeasured"].get("best_accuracy"):
+        return {"unmeasured": why}
+
+    def by_layer(title: str, score: str, headline: str) -> dict[str, Any]:
+        def level(label: str, name: str) -> Line:
+            points = [summary["controls"][name][headline]] * max(2, len(details["layers"]))
+            return Line(label, name, points)
+
+        lines = [
+            Line("Model", "model", [each[score] for each in details["layers"]]),
+            Line("Untrained", "untrained", [each[score] for each in details["untrained_layers"]]),
+            level("Tokens alone", "tokens"),
+            level("Output alone", "log_output"),
+            level("Blind guess", "commonest"),
+        ]
+        return line_chart(title, "Layer", lines, in_metres=score != "accuracy")
+
+    return {
+        "details": details,
+        "metrics": summary["metrics"],
+        "table": metric_table(stage, ROWS, CONTROLS),
+        "charts": [
+            by_layer("Right intersection, by layer", "accuracy", "best_accuracy"),
+            by_layer("Error of one reading, by layer", "position_metres", "position_metres"),
+        ],
+        "parts": [(name.partition(": ")[2], each) for name, each in details["parts"].items()][1:],
+    }

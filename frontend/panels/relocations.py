@@ -1,0 +1,43 @@
+"""The panel of `interventions` on a street world."""
+
+from typing import Any
+
+from tasks import artifacts
+from tasks.models import Stage
+
+TREATMENTS = {
+    "edited": "Moved",
+    "no_edit": "No edit",
+    "random_edit": "Random edit",
+    "unmoved": "Ordinary driving",
+}
+MEASURES = {
+    "error": "Its next turn is illegal there",
+    "three_turn_error": "One of its next three is",
+    "heading_error": "Its next turn gets no closer to the destination",
+}
+REACHES = {"anywhere": "Moved anywhere on the map", "nearby": "Moved to a nearby intersection"}
+
+
+def context(stage: Stage) -> dict[str, Any]:
+    def rows(condition: dict[str, Any]) -> list[dict[str, Any]]:
+        return [
+            {
+                "label": label,
+                "bars": [
+                    {"key": name, "heading": heading, "metric": condition[name][measure]}
+                    for name, heading in TREATMENTS.items()
+                ],
+            }
+            for measure, label in MEASURES.items()
+        ]
+
+    return {
+        "template": "frontend/panels/relocations.html",
+        "unmeasured": stage.summary["unmeasured"].get("error"),
+        "headings": TREATMENTS.values(),
+        "conditions": [
+            each | {"title": REACHES[each["reach"]], "rows": rows(each)}
+            for each in artifacts.details(stage).get("conditions", ())
+        ],
+    }

@@ -1,0 +1,321 @@
+"""Street probes and interventions, on planted networks and against plain numpy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from tests.harness.cities import haversine_miles, random_city, read
+from tests.harness.taxis import planted, town
+from worldmaps.analyses.base import Job
+from worldmaps.analyses.plan import plan
+from worldmaps.analyses.projection import DecodedMap
+from worldmaps.analyses.result import Result
+from worldmaps.errors import WorldMapsError
+from worldmaps.exports.text_report import text_report
+from worldmaps.networks.gpt import GPT
+from worldmaps.networks.mamba import Mamba
+from worldmaps.networks.model import NetworkModel
+from worldmaps.networks.recurrent import Recurrent
+from worldmaps.networks.shape import GPTShape, MambaShape, RecurrentShape
+from worldmaps.probing.streets import readers, survey
+from worldmaps.probing.streets.confusions import confusions
+from worldmaps.probing.streets.locator import Locator
+from worldmaps.probing.streets.moments import FOLDS, Moments, Targets
+from worldmaps.probing.streets.probes import PENALTIES, intersection_probe, position_probes
+from worldmaps.probing.streets.visits import Plane, token_features
+from worldmaps.progress import silent
+from worldmaps.randomness import Stream
+from worldmaps.worlds.othello.world import Othello
+from worldmaps.worlds.replay import trace
+
+TOWN = town()
+ENOUGH = {
+    "projection": {"train_sequences": 300, "test_sequences": 60},
+    "interventions": {"cases": 120, "tuning_cases": 10},
+}
+FEW = {
+    "projection": {"train_sequences": 60, "test_sequences": 10},
+    "interventions": {"cases": 10, "tuning_cases": 10},
+}
+
+
+def analysed(model, settings=ENOUGH, only="criteria"):
+    results = {}
+    for step in plan(type(model.world), [only], settings):
+        inputs = {name: results[name] for name in step.analysis.inputs}
+        found = step.analysis.run(Job(model.world, lambda: model, step.settings, 0, silent, inputs))
+        results[step.analysis.name] = Result.from_bytes(found.to_bytes())
+    return results
+
+
+def values(metrics):
+    return {key: metric["value"] for key, metric in metrics.items()}
+
+
+def verdicts(results):
+    return {name: each["verdict"] for name, each in results["criteria"].verdicts.items()}
+
+
+def gpt(world, context=30):
+    shape = GPTShape(layers=2, width=16, heads=2, context=context)
+    return NetworkModel(GPT.fresh(shape, len(world.tokens), 0), world, "fresh")
+
+
+@pytest.fixture(scope="module")
+def ideal():
+    model = planted(TOWN)
+    return model, analysed(model)
+
+
+def test_each_kind_of_world_gives_the_same_analyses_inputs_of_its_own():
+    def inputs(kind):
+        return {step.analysis.name: step.analysis.inputs for step in plan(kind, ["criteria"])}
+
+    assert list(inputs(type(TOWN))) == ["world", "projection", "interventions", "criteria"]
+    assert inputs(type(TOWN))["criteria"] == ("projection", "interventions")
+    assert inputs(Othello)["criteria"] == ("probes", "interventions")
+
+
+def test_planted_coordinates_are_found_and_drawn_in_place(ideal):
+    result = ideal[1]["projection"]
+    ours, twin, tokens, blind = (
+        values(each)
+        for each in (
+            result.metrics,
+            *map(result.controls.get, ("untrained", "tokens", "commonest")),
+        )
+    )
+    assert ours["best_accuracy"] == ours["completeness"] == 1
+    assert ours["position_metres"] < 15 < tokens["position_metres"] < 130 < blind["position_metres"]
+    assert twin["position_metres"] == pytest.approx(blind["position_metres"], rel=0.05)
+    assert not result.details["confusions"]
+    for subject, found in (("model", ours), ("tokens", tokens)):
+        drawn = DecodedMap.unpack(result, TOWN.map, subject, result.details["position_layer"])
+        apart = 1609.344 * np.array([*map(haversine_miles, drawn.points, TOWN.map.points)])
+        np.testing.assert_allclose(drawn.metres, apart, rtol=0.01, atol=0.01)
+        assert apart[drawn.visits > 0].mean() == pytest.approx(found["drawn_metres"], rel=0.01)
+
+
+def test_a_name_for_every_intersection_is_not_a_map():
+    """A probe that had seen the intersections could place every one of them exactly."""
+    result = analysed(planted(TOWN, holds=["name"]), only="projection")["projection"]
+    assert result.metrics["best_accuracy"]["value"] == 1
+    blind = result.controls["commonest"]["position_metres"]["value"]
+    assert result.metrics["position_metres"]["value"] > 0.95 * blind
+
+
+def test_a_place_that_is_held_and_used_is_a_world_model(ideal):
+    results = ideal[1]
+    errors = values(results["interventions"].metrics)
+    assert errors["error"] == errors["three_turn_error"] == errors["heading_error"] == 0
+    assert min(errors["null_error"], errors["random_error"]) > 0.15
+    assert set(values(results["interventions"].controls["unmoved"]).values()) == {0}
+    met = dict.fromkeys(("contained", "learned", "emergent", "causal"), "met")
+    assert verdicts(results).items() >= met.items()
+    parts = results["criteria"].details["parts"]
+    assert [name.split(":")[0] for name in parts] == ["phase"] * 3 + ["district"] * 4 + ["kind"] * 3
+    report = {"source": "", "world": "", "seed": 0}
+    text = text_report(report | {"analyses": {n: r.summary() for n, r in results.items()}})
+    assert f"{results['projection'].metrics['position_metres']['value']:.0f} m" in text
+
+
+def test_a_place_that_is_only_held_is_not_causal():
+    results = analysed(planted(TOWN, uses=False))
+    errors = values(results["interventions"].metrics)
+    assert errors["error"] == errors["null_error"] > 0.15
+    assert (verdicts(results)["learned"], verdicts(results)["causal"]) == ("met", "not met")
+
+
+def test_an_edit_that_is_forgotten_fixes_one_turn_and_not_three():
+    errors = values(analysed(planted(TOWN, remembers=False))["interventions"].metrics)
+    assert errors["error"] == 0
+    assert errors["three_turn_error"] > 0.2
+
+
+def test_the_locator_follows_a_ride(ideal):
+    model, results = ideal
+    ride = model.true_sequences(1, Stream(1, "test"), "random", "test")
+    found = Locator.of(model, results["projection"]).read(model.activations(ride)[0][:, 0])
+    corners = trace(TOWN, ride)[0][0, 1:, 0]
+    assert found.corners[1:, 0].tolist() == corners.tolist()
+    np.testing.assert_allclose(found.points[1:], TOWN.map.points[corners], atol=2e-4)
+
+
+@pytest.fixture
+def cloud():
+    """Features of unlike scales, far from zero, at 30 intersections."""
+    draws = np.random.default_rng(0)
+    corners, places = draws.integers(30, size=900), 500 * draws.standard_normal((30, 2))
+    codes = np.column_stack([places / 500, draws.standard_normal((30, 4))])
+    mixed = (codes[corners] + 0.4 * draws.standard_normal((900, 6))) @ draws.standard_normal((6, 6))
+    features = (mixed * np.logspace(-1, 2, 6) + 100).astype(np.float32)
+    return features, corners, Targets.of(places, corners, 30, Stream(0, "folds"))
+
+
+def moments_of(features, corners, targets):
+    moments = Moments(targets, torch.from_numpy(features[:100]))
+    for rows in np.split(np.arange(900), [100, 130, 700]):
+        moments.add(torch.from_numpy(features[rows]), corners[rows])
+    return moments
+
+
+def test_position_probes_are_ridge_regressions_on_the_other_folds(cloud):
+    features, corners, targets = cloud
+    ours = position_probes(moments_of(*cloud))(torch.from_numpy(features)).numpy()
+    for fold in range(FOLDS + 1):
+        seen = targets.folds[corners] != fold
+        x, y = features.astype(float), targets.places[corners[seen]]
+        x = (x - x[seen].mean(0)) / x[seen].std(0)
+        for number, penalty in enumerate(PENALTIES):
+            stacked = np.vstack([x[seen], np.sqrt(penalty * len(y)) * np.eye(6)])
+            weights = np.linalg.lstsq(stacked, np.vstack([y - y.mean(0), np.zeros((6, 2))]))[0]
+            np.testing.assert_allclose(ours[:, number, fold], x @ weights + y.mean(0), atol=0.5)
+
+
+def test_nothing_of_a_held_out_intersection_reaches_its_probe(cloud):
+    features, corners, targets = cloud
+    hidden = targets.folds == 2
+    moved = replace(targets, places=targets.places + 5000 * hidden[:, None])
+    scrambled = np.where(hidden[corners, None], features[::-1], features)
+    before, after = (
+        position_probes(each)(torch.from_numpy(features))
+        for each in (moments_of(*cloud), moments_of(scrambled, corners, moved))
+    )
+    same = (before - after).abs().amax(dim=(0, 1, 3)) < 0.5
+    assert same.tolist() == [False, False, True, False, False, False]
+
+
+def test_the_intersection_probe_starts_as_the_discriminant_and_improves_on_it(cloud):
+    features, corners, _ = cloud
+    x, given = features.astype(float), (torch.from_numpy(features), torch.from_numpy(corners))
+    means = np.stack([x[corners == each].mean(0) for each in range(30)])
+    inverse = np.linalg.inv(np.cov((x - means[corners]).T, bias=True))
+    apart = x[:, None] - means
+    scores = np.log(np.bincount(corners)) - np.einsum("nci,ij,ncj->nc", apart, inverse, apart) / 2
+    start, refined = (
+        intersection_probe(moments_of(*cloud), *given, [torch.arange(900)] * steps)
+        for steps in (0, 40)
+    )
+    assert (start.likeliest(given[0]).numpy() == scores.argmax(1)).mean() > 0.97
+    losses = [torch.nn.functional.cross_entropy(p(given[0]), given[1]) for p in (start, refined)]
+    assert losses[1] < 0.95 * losses[0]
+
+
+def test_the_tokens_baseline_sees_the_ends_and_the_turns_so_far():
+    a, b = TOWN.map.ids[:2]
+    plane, ride = Plane(TOWN.map), read(TOWN, [f"{a} {b} N E N W"])
+    features = token_features(ride.tokens, plane)[0, 4]  # after N E N
+    np.testing.assert_allclose(features[:4], plane.places[:2].ravel(), rtol=1e-6)
+    assert features[4:12].tolist() == [2, 0, 1, 0, 0, 0, 0, 0]
+    assert [np.flatnonzero(each).tolist() for each in features[12:].reshape(4, 8)] == [
+        *([0], [2], [0], [])
+    ]
+
+
+def test_confusions_rank_a_habit_above_a_busy_street_and_a_fluke():
+    pairs = [(1, 2)] * 8 + [(1, 1)] * 2 + [(3, 4)] * 20 + [(3, 3)] * 300 + [(5, 6)] * 2 + [(7, 0)]
+    assert confusions(*np.array(pairs).T, 8).tolist() == [
+        [1, 2, 8, 10],
+        [5, 6, 2, 2],
+        [3, 4, 20, 320],
+    ]
+
+
+def test_memory_limits_shrink_the_probe_and_say_so(monkeypatch):
+    model = planted(TOWN)
+    monkeypatch.setattr(survey, "CENTRE_VALUES", 20 * 2 * model.width)
+    monkeypatch.setattr(readers, "KEPT_VALUES", 50 * 2 * model.width)
+    results = analysed(model, ENOUGH | {"interventions": FEW["interventions"] | {"cases": 40}})
+    found = values(results["projection"].metrics)
+    assert "only the busiest 20" in results["projection"].notes[0]
+    assert found["unnamed_intersections"] == len(TOWN.map) - 20
+    assert 0.3 < found["best_accuracy"] < 0.9
+    assert found["position_metres"] < 15
+    assert results["interventions"].metrics["skipped_cases"]["value"] > 0
+
+
+def hosted(vocabulary):
+    from worldmaps.networks.hosted import Hosted, blank, shape_of
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= {"intermediate_size": 16, "vocab_size": vocabulary, "initializer_range": 0.3}
+    shape = shape_of({"model_type": "llama"} | sizes)
+    return Hosted(shape, blank(shape))
+
+
+MAMBA = {"inner_width": 16, "state_size": 2, "step_rank": 2, "kernel": 2}
+NETWORKS = {
+    "gpt": lambda n: GPT(GPTShape(layers=2, width=16, heads=2, context=30), n),
+    **{
+        cell: lambda n, cell=cell: Recurrent(
+            RecurrentShape(layers=2, width=16, cell=cell, embedding_width=8), n
+        )
+        for cell in ("RNN", "LSTM", "GRU")
+    },
+    "mamba": lambda n: Mamba(MambaShape(layers=2, width=16, inner_norms=False, **MAMBA), n),
+    "llama": hosted,
+}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_every_architecture_is_probed_and_drives_on_after_an_edit(name):
+    network = NETWORKS[name](len(TOWN.tokens)).twin(0)
+    model = NetworkModel(network, TOWN, name)
+    results = analysed(model, FEW)
+    assert 0 <= results["interventions"].metrics["error"]["value"] <= 1
+    assert len(results["projection"].details["layers"]) == 2
+    assert verdicts(results)["learned"] != "met"
+
+    a, b = TOWN.map.ids[:2]
+    prefixes = read(TOWN, [f"{a} {b} N E N", f"{b} {a}", f"{b} {a} W"])
+    push = 3 * torch.randn(3, 16, generator=torch.Generator().manual_seed(0))
+    ours = model.after_edit(prefixes, lambda layer, rows: rows + push.to(rows) * (layer == 0), 3)
+    for row, length in enumerate(prefixes.lengths):
+
+        def hook(layer, stream, row=row, at=length - 1):
+            stream[0, at] += push[row] * (layer == 0)
+            return stream
+
+        tokens = prefixes.tokens[row, :length].tolist()
+        for _ in range(3):
+            tokens.append(int(network.cpu()(torch.tensor([tokens]), hook=hook)[0, -1, :9].argmax()))
+        assert ours[row].tolist() == tokens[length:]
+    assert (ours != model.after_edit(prefixes, lambda _layer, rows: rows, 3)).any()
+
+
+def test_dead_ends_loops_and_unreachable_corners_are_no_obstacle():
+    results = analysed(gpt(random_city(3, size=30)), FEW)
+    assert results["interventions"].metrics["error"]["n"] > 1
+
+
+def overflowing():
+    model = gpt(TOWN)
+    model.network.blocks[0].mlp_out.bias += 1e30
+    return model
+
+
+@pytest.mark.parametrize(
+    ("make", "why"),
+    [
+        (lambda: gpt(town(2)), "this map is too small"),
+        (lambda: gpt(TOWN, context=2), "reads at most 2 tokens"),
+        (overflowing, "overflow"),
+    ],
+)
+def test_what_cannot_be_probed_says_why(make, why):
+    model = make()
+    results = analysed(model, FEW)
+    assert why in results["projection"].unmeasured["best_accuracy"]
+    assert why in results["interventions"].unmeasured["error"]
+    assert set(verdicts(results).values()) == {"unclear"}
+    with pytest.raises(WorldMapsError, match=why):
+        Locator.of(model, results["projection"])
+
+
+def test_a_context_too_short_for_an_edit_is_still_probed():
+    results = analysed(gpt(TOWN, context=3), FEW)
+    assert results["projection"].metrics["best_accuracy"]["n"] == 10
+    assert list(verdicts(results))[3:] == ["causal", "local"]
+    assert "too few for 3 turns" in results["criteria"].verdicts["causal"]["sentence"]
