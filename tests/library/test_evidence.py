@@ -39,10 +39,12 @@ def test_its_counts_agree_with_driving_every_ride_again(seed):
     found, ids = Search(world.map, as_rides(read(world, lines)), 0.5).run(), world.map.ids
     true = streets_of(world)
     false = {(ids[o], DIRECTIONS[d]): ids[t] for o, d, t in found.streets}
-    with_all = arriving(true | false, lines)
+    valid = arriving(true, lines)
+    with_all = arriving(true | false, lines) - valid
     for slot, needs, against in zip(false, found.needs, found.against, strict=True):
-        without = arriving(true | {s: t for s, t in false.items() if s != slot}, lines)
-        assert (set(needs), against) == (with_all - without, len(without - with_all))
+        without = arriving(true | {s: t for s, t in false.items() if s != slot}, lines) - valid
+        proofs = valid - arriving(true | {slot: None}, lines)
+        assert (set(needs), against) == (with_all - without, len(without - with_all | proofs))
         assert len(needs) - against >= 2
     assert (metres_between(*world.map.points[found.streets[:, [0, 2]].T]) < 805).all()
 
@@ -75,7 +77,7 @@ def test_it_finds_planted_streets_on_manhattan_and_little_in_noise(manhattan):
 def test_the_bar_rises_with_the_traffic():
     def noise(traffic, support):
         needs, none = [np.arange(n) for n in support], np.zeros(len(support), int)
-        return Candidates(np.zeros((len(support), 3)), needs, none, none, np.array(traffic))
+        return Candidates(np.zeros((len(support), 3)), needs, none, none, np.array(traffic), none)
 
     controls = [noise([10, 300], [2, 6]), noise([50, 100], [3, 2])]
     assert bars(np.array([9, 10, 60, 299, 300]), controls).tolist() == [2, 3, 4, 4, 7]

@@ -147,15 +147,16 @@ def proposals(
 
 
 @njit(cache=True, nogil=True)
-def usage(targets: Ints, rides: Rides, chosen: Ints) -> tuple[Ints, Bools]:
-    """How many of the chosen rides, which all arrive, reach each corner; and the slots used."""
-    traffic, used = np.zeros(len(targets) // 8, np.int64), np.zeros(len(targets), np.bool_)
-    latest = np.full(len(traffic), NOTHING, np.int64)
+def usage(targets: Ints, rides: Rides, chosen: Ints) -> tuple[Ints, Ints]:
+    """How many of the chosen rides, which all arrive, reach each corner, and use each slot."""
+    traffic, users = np.zeros(len(targets) // 8, np.int64), np.zeros(len(targets), np.int64)
+    last_here, last_user = np.full(len(traffic), NOTHING), np.full(len(users), NOTHING)
     for ride in chosen:
         here = rides.ends[ride, 0]
         for step in range(rides.counts[ride]):
             slot = 8 * here + rides.turns[ride, step]
-            here, used[slot] = targets[slot], True
-            traffic[here] += latest[here] != ride
-            latest[here] = ride
-    return traffic, used
+            here = targets[slot]
+            traffic[here] += last_here[here] != ride
+            users[slot] += last_user[slot] != ride
+            last_here[here] = last_user[slot] = ride
+    return traffic, users

@@ -1,5 +1,8 @@
 """Change the true map, a street at a time, until no change would let two more rides arrive.
 
+A valid ride needs no false street, and counts against any that takes a slot from it. Otherwise two
+streets that undo each other could claim all the traffic between them as support.
+
 Every choice goes by counts, lengths and ranks, so the order of the rides plays no part.
 """
 
@@ -22,10 +25,13 @@ LEAST_GAIN = 2  # one ride can nearly always be given a street, so one says noth
 @dataclass(frozen=True)
 class Candidates:
     streets: Ints  # [streets, 3]: origin, direction, target
-    needs: list[Ints]  # the rides that arrive with each street, and not without it
-    against: Ints  # how many would arrive without it, and do not
+    needs: list[Ints]  # the wrong rides that arrive with each street, and not without it
+    against: (
+        Ints  # the valid rides that use its slot, and the wrong ones that it keeps from arriving
+    )
     rivals: Ints  # how many other streets would do as well in its place
     traffic: Ints  # how many arriving rides reach its target
+    used: Bools  # [intersections, 8]: the true streets that arriving rides drive along
 
     @property
     def support(self) -> Ints:
@@ -55,10 +61,16 @@ def arriving(targets: Ints, rides: Rides) -> Bools:
 
 class Search:
     def __init__(self, truth: StreetMap, rides: Rides, miles: float) -> None:
-        self._truth, self._rides, self._size = truth.targets.ravel(), rides, len(truth)
+        self._truth, self._size = truth.targets.ravel(), len(truth)
         self._vectors, self._reach = unit_vectors(truth.points), chord(miles)
         self._targets = self._truth.astype(np.int64)
-        self._arrived = arriving(self._targets, rides)
+        valid = arriving(self._targets, rides)
+        self._valid_traffic, self._proofs = kernel.usage(
+            self._targets, rides, np.flatnonzero(valid)
+        )
+        self._rows = np.flatnonzero(~valid)
+        self._rides = Rides(*(each[self._rows] for each in rides))
+        self._arrived = np.zeros(len(self._rows), bool)
         self._start_ledger()
         self._list_incoming()
 
@@ -85,7 +97,7 @@ class Search:
         """Put the best street for this one's rides in its place, or none. True if it changed."""
         target = self._targets[slot]
         needs, against = self._set(slot, self._truth[slot])
-        gain = len(needs) - len(against)
+        gain = len(needs) - len(against) - self._proofs[slot]
         streets, gains = self._ranked(needs, max(LEAST_GAIN, gain), (slot, target))
         if not len(gains):
             return True
@@ -108,7 +120,7 @@ class Search:
         if also:  # a street that every ride takes twice is never proposed
             asked = np.append(asked, np.full(2 * len(chosen), also[0] * self._size + also[1]))
         keys, votes = np.unique(asked, return_counts=True)
-        likely = 2 * votes >= least
+        likely = 2 * votes >= least + self._proofs[keys // self._size]  # some rides cannot vote
         streets = np.column_stack(np.divmod(keys[likely], self._size))
         gains = self._gains(streets, votes[likely])
         streets, gains = streets[gains >= least], gains[gains >= least]
@@ -117,9 +129,12 @@ class Search:
         return streets[order], gains[order]
 
     def _gains(self, streets: Ints, patience: Ints) -> Ints:
-        return kernel.gains(
+        slots, targets = streets.T
+        lost = (self._targets[slots] == self._truth[slots]) * 1 - (targets == self._truth[slots])
+        gains = kernel.gains(
             self._ledger, self._targets, self._rides, self._arrived, streets, patience
         )
+        return np.asarray(np.where(gains < 0, gains, gains - lost * self._proofs[slots]))
 
     def _set(self, slot: int, target: int) -> tuple[Ints, Ints]:
         """Returns the rides that this spoils, and those that it mends."""
@@ -160,16 +175,17 @@ class Search:
         targets, needs, against, rivals = self._targets[slots], [], [], []
         for slot, target in zip(slots, targets, strict=True):
             spoiled, mended = self._set(slot, self._truth[slot])
-            equals, _ = self._ranked(spoiled, len(spoiled) - len(mended), (slot, target))
+            against.append(len(mended) + self._proofs[slot])
+            equals, _ = self._ranked(spoiled, len(spoiled) - against[-1], (slot, target))
             self._set(slot, target)
-            needs.append(np.sort(spoiled))
-            against.append(len(mended))
+            needs.append(self._rows[np.sort(spoiled)])
             rivals.append(len(equals) - 1)
-        traffic, _ = kernel.usage(self._targets, self._rides, np.flatnonzero(self._arrived))
+        traffic, users = kernel.usage(self._targets, self._rides, np.flatnonzero(self._arrived))
         return Candidates(
             np.column_stack([*np.divmod(slots, 8), targets]),
             needs,
             np.array(against, np.int64),
             np.array(rivals, np.int64),
-            traffic[targets],
+            (traffic + self._valid_traffic)[targets],
+            ((users + self._proofs > 0) & (self._targets == self._truth)).reshape(-1, 8),
         )

@@ -9,7 +9,6 @@ from worldmaps.analyses.reconstruction import InferredMap
 from worldmaps.analyses.result import Result
 from worldmaps.analyses.street_rides import corrupted
 from worldmaps.arrays import Array, Bools, Ints
-from worldmaps.evidence import kernel
 from worldmaps.evidence.kernel import NOTHING
 from worldmaps.evidence.search import (
     LEAST_GAIN,
@@ -33,8 +32,8 @@ class Evidence:
     """Every street that two or more rides need, the best supported first."""
 
     streets: Ints  # [streets, 3]: origin, direction, target
-    support: Ints  # rides that arrive with it, and not without it
-    against: Ints  # rides that would arrive without it, and do not
+    support: Ints  # wrong rides that arrive with it, and not without it
+    against: Ints  # valid rides that use its slot, and wrong ones that it keeps from arriving
     bar: Ints  # the least that support, less against, must be to beat chance there
     rivals: Ints  # other streets that would do as well in its place
     needs: Ints  # rows of `rides`: the first street's, then the second's, ...
@@ -106,9 +105,10 @@ def weigh(
     """`true_rides` are valid ones like `rides`, from which the noise is made."""
     driven = as_rides(rides)
     found = Search(truth, driven, miles).run(part(progress, 0, 0.3))
+    valid = arriving(with_streets(truth, found.streets[:0]), driven)
 
     def unexplained(streets: Ints) -> int:
-        return int((~arriving(with_streets(truth, streets), driven)).sum())
+        return int((~valid & ~arriving(with_streets(truth, streets), driven)).sum())
 
     def beyond_noise(wrong: int, draws: range) -> Ints:
         noise = []
@@ -119,13 +119,11 @@ def weigh(
         return bars(found.traffic, noise)
 
     # Rides that a clear street explains are not noise, so a pilot finds how many the rest are.
-    wrong = unexplained(found.streets[:0])
+    wrong = int((~valid).sum())
     clear = found.gain >= beyond_noise(wrong, range(PILOT_CONTROLS))
     draws = range(PILOT_CONTROLS, PILOT_CONTROLS + controls)
     bar = beyond_noise(unexplained(found.streets[clear]), draws)
 
-    targets = with_streets(truth, found.streets)
-    _, used = kernel.usage(targets, driven, np.flatnonzero(arriving(targets, driven)))
     order = np.argsort(-found.support, kind="stable")
     by_number = [found.needs[s][np.argsort(rides.numbers[found.needs[s]])] for s in order]
     kept, needs = np.unique(np.concatenate([order[:0], *by_number]), return_inverse=True)
@@ -136,7 +134,7 @@ def weigh(
         bar=bar[order],
         rivals=found.rivals[order],
         needs=needs,
-        used=(used & (targets == truth.targets.ravel())).reshape(-1, 8),
+        used=found.used,
         rides=rides.tokens[kept],
         numbers=rides.numbers[kept],
         totals=np.array([len(rides), wrong, unexplained(found.streets[found.gain >= bar])]),

@@ -27,7 +27,7 @@ function neededBy({ ride, turn }, numberedBy) {
 function standing({ kind, support, against, bar, rivals, stability }) {
   if (stability) return `It comes back in ${stability.recurrences} of ${stability.shuffles} shuffles of the rides.`;
   if (!support) return "";
-  const objection = against ? `, and it spoils ${count(against)} that would fit otherwise` : "";
+  const objection = against ? `, and ${count(against)} would do better without it` : "";
   const chance = `At a place this busy it takes ${count(bar)} to beat chance`;
   const others = rivals ? ` ${count(rivals)} other ${rivals === 1 ? "street" : "streets"} would explain them as well.` : "";
   return `${rides(support)} need it${objection}. ${chance}${kind === "doubtful" ? ", so this could be noise" : ""}.${others}`;
