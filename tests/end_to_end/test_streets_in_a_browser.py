@@ -1,5 +1,7 @@
 """The three tabs of a street result, on one run of the bundled Midtown model."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -81,4 +83,56 @@ class TestInsideTheModel:
             page.get_by_label("Inside the model", exact=True).check()
             expect(page.locator("#true-map")).to_contain_text("The taxi is here")
             page.set_viewport_size(PHONE["viewport"])
+            assert not overflows(page)
+
+
+class TestRideExplorer:
+    def test_search_drive_force_a_turn_and_share_it(self, browser, midtown_result):
+        server, path = midtown_result
+        with visiting(browser, server, reduced_motion="reduce") as page:
+            verdict, moment = page.locator("#ride-verdict"), page.locator("#ride-moment")
+            page.goto(path)
+            page.get_by_label("Ride explorer").check()
+            expect(verdict).to_contain_text("It leaves the real map.")
+            expect(moment).to_contain_text("The probe at layer")
+
+            for field, text in (("From", "42nd & broadway"), ("To", "tenth ave at w 50")):
+                page.get_by_label(field, exact=True).fill(text)
+                page.keyboard.press("Enter")
+                page.wait_for_selector("#rides-tab[aria-busy=false]", state="attached")
+            assert re.search(r"from=42\d\d&to=5001", page.url)
+            expect(verdict).to_contain_text("It arrives.")
+            page.get_by_label("Turn number").fill("2")
+            page.locator("#rose button.illegal").first.click()
+            expect(verdict).to_contain_text("You steered it off the map.")
+            page.get_by_label("Next turn").click()
+            expect(moment).to_contain_text("Off the real map")
+            shown = moment.inner_text()
+            page.goto(page.url.replace("/?", "/embed/?"))
+            expect(moment).to_have_text(shown, use_inner_text=True)
+            page.get_by_role("button", name="Undo the forced turn").click()
+            expect(verdict).to_contain_text("It arrives.")
+
+            page.locator("#true-map").click()
+            expect(verdict).to_contain_text("Now choose a destination.")
+            page.locator("#inferred-map").click()
+            expect(page.locator("#shortest-note")).to_have_text("0 turns, 0 m")
+
+    def test_rides_are_browsed_by_outcome_and_by_where_they_go_wrong(self, browser, midtown_result):
+        server, path = midtown_result
+        with visiting(browser, server, **PHONE) as page:
+            page.goto(path + "?tab=rides&outcome=valid&page=2&ride=999999")
+            expect(page.locator("#ride-verdict")).to_contain_text("no such ride")
+            expect(page.locator("#ride-range")).to_contain_text("9\N{EN DASH}16 of")
+            page.locator("#ride-list button").first.click()
+            expect(page.locator("#ride-verdict")).to_contain_text("It arrives.")
+            page.get_by_label("Turn number").fill("1")
+            page.get_by_role("button", name="Play").click()
+            expect(page.locator("#ride-moment")).not_to_contain_text("Turn 1 of")
+
+            worst = page.locator("#hot-spots button").first
+            worst.click()
+            expect(page.locator("#ride-moment")).to_contain_text(worst.get_attribute("title"))
+            expect(page.locator("#rose .taken.illegal").last).to_be_visible()
+            expect(page.get_by_text("Errors per visit")).to_be_visible()
             assert not overflows(page)

@@ -41,7 +41,7 @@ export class Heat {
         context[finish]();
       }
     };
-    Object.assign(context, { strokeStyle: colour("false"), lineWidth: size < 4 ? 0.5 : 1 });
+    Object.assign(context, { strokeStyle: colour("false"), lineWidth: 1, globalAlpha: size < 4 ? 0.4 : 0.9 });
     dots(this.rare, 0.55 * size, "stroke");
     this.levels.forEach((corners, level) => {
       Object.assign(context, { fillStyle: colour(level ? `heat-${level}` : "true"), globalAlpha: level ? 1 : 0.6 });

@@ -52,7 +52,7 @@ export class RideList {
     });
     const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
     const [errors, visited] = [sum(hotSpots.map((spot) => spot.errors)), sum(visits)];
-    const ranking = rows.length ? "The worst corners, by the low end of their 95% intervals:" : "None of those corners was visited often enough to rate.";
+    const ranking = rows.length ? "The worst are ranked by the low end of their 95% intervals. Among many corners, a few are high by chance." : "None of those corners was visited often enough to rate.";
     byId("hot-spots-note").textContent = errors
       ? `A ride first goes wrong on ${count(errors)} of ${plural(visited, "visit")} (${percent(errors / visited)}), at ${plural(hotSpots.length, "corner")}. ${ranking}`
       : `Nowhere: there is no illegal turn or wrong stop in ${plural(visited, "visit")}.`;

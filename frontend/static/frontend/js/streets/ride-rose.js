@@ -1,7 +1,7 @@
 // The compass rose: each move's probability at one step, and a button that forces it.
 
 import { element } from "../dom.js";
-import { percent } from "./ride-story.js";
+import { odds } from "./ride-story.js";
 import { END, MOVES } from "./ride.js";
 
 export class Rose {
@@ -19,7 +19,7 @@ export class Rose {
   }
 
   show(ride, step, mayForce) {
-    this.container.style.visibility = ride ? "" : "hidden";
+    this.container.parentElement.style.visibility = ride ? "" : "hidden";
     if (!ride) return;
     const chances = ride.chancesAt(step);
     this.buttons.forEach((button, move) => {
@@ -28,10 +28,10 @@ export class Rose {
       const kind = legal === null ? "unplaced" : legal ? "legal" : "illegal";
       const chance = chances?.[move];
       button.className = [kind, best && "best", taken && "taken"].filter(Boolean).join(" ");
-      button.lastChild.textContent = chance >= 0.001 || (taken && chances) ? percent(chance) : "";
+      button.lastChild.textContent = chance >= 0.001 || (taken && chances) ? odds(chance) : "";
       button.ariaDisabled = String(!mayForce || taken);
       const facts = [
-        chances && `probability ${percent(chance)}`,
+        chances && `probability ${odds(chance)}`,
         best ? "on a shortest path" : legal === false && (move === END ? "not the destination" : "no such street"),
         taken && "taken",
       ].filter(Boolean);

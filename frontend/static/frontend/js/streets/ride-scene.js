@@ -1,5 +1,6 @@
 // The two maps of the ride explorer: the shortest path on the left, and the ride on the right.
 
+import { unproject } from "./city.js";
 import { colour } from "./paint.js";
 import { END } from "./ride.js";
 
@@ -60,7 +61,7 @@ class Pen {
   }
 }
 
-export function nearestCorner(city, point, reach, among = city.corners.keys()) {
+function nearestCorner(city, point, reach, among = city.corners.keys()) {
   let best = null;
   for (const corner of among) {
     const gap = point.distanceTo(city.corners[corner]);
@@ -71,6 +72,7 @@ export function nearestCorner(city, point, reach, among = city.corners.keys()) {
 
 class TripScene {
   ends = [];
+  shortest = null;
   ride = null;
   time = 0;
   heat = null;
@@ -79,6 +81,21 @@ class TripScene {
   // `describe` and `choose` take a corner, and whether it was found as a spot of the heat layer.
   constructor(pane, { describe, choose }) {
     Object.assign(this, { pane, city: pane.city, describe, choose });
+  }
+
+  // Each end's label goes on the side away from the path.
+  label() {
+    const { city, ends, pane: { labels } } = this;
+    const path = this.shortest?.corners ?? [];
+    const inner = [path[2] ?? ends[1], path.at(-3) ?? ends[0]];
+    labels.clearLayers();
+    (ends[0] === ends[1] ? ["Origin and destination"] : ["Origin", "Destination"]).forEach((text, end) => {
+      const point = city.corners[ends[end]];
+      if (!point) return;
+      const below = city.corners[inner[end]]?.y < point.y;
+      const options = { permanent: true, direction: below ? "bottom" : "top", offset: [0, below ? 4 : -4], className: "end", opacity: 1 };
+      labels.addLayer(L.tooltip(options).setLatLng(unproject(point)).setContent(text));
+    });
   }
 
   find(latlng) {
@@ -119,8 +136,6 @@ class TripScene {
 }
 
 export class ShortestScene extends TripScene {
-  shortest = null;
-
   paintPath(pen) {
     if (!this.shortest) return;
     const here = pen.journey(this.shortest.corners.map(pen.corner), this.ride ? this.time : Infinity, "true", 4);

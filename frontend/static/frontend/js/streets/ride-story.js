@@ -15,6 +15,9 @@ export function percent(share) {
   return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 }
 
+// A probability arrives rounded, so it is never called certain or impossible.
+export const odds = (chance) => percent(Math.min(0.9999, Math.max(0.0001, chance)));
+
 export function told(heading, ...sentences) {
   return [element("h3", "", heading), element("p", "", sentences.filter(Boolean).join(" "))];
 }
@@ -83,9 +86,9 @@ function choice(city, ride, step) {
   const street = move === END || ride.isLost(step) ? null : streetFrom(city, ride.corners[step], move);
   const way = move === END ? "“end”" : `${MOVES[move]}${street?.name ? ` along ${street.name}` : ""}`;
   const made = ride.forced.includes(step) ? `You forced ${way}` : `It ${move === END ? "says" : "goes"} ${way}`;
-  const odds = chance === undefined ? "" : `, with probability ${percent(chance)}`;
+  const likelihood = chance === undefined ? "" : `, ${ride.forced.includes(step) ? "which had" : "with"} probability ${odds(chance)}`;
   const flaw = step === ride.fault ? (move === END ? " This is not the destination." : " No street leaves that way.") : "";
-  return `${made}${odds}.${flaw}`;
+  return `${made}${likelihood}.${flaw}`;
 }
 
 function reading(city, ride, step) {
@@ -93,7 +96,7 @@ function reading(city, ride, step) {
   const [corner, truth] = [corners[step][0], ride.corners[step]];
   const where = corner === truth ? "this very corner" : city.cornerName(corner);
   const gap = truth === undefined ? "" : ` Its coordinates are ${apart(points[step], placeOf(city, truth))} off.`;
-  return `The probe at layer ${layer} reads ${where} (${percent(chances[step][0])}).${gap}`;
+  return `The probe at layer ${layer} reads ${where} (${odds(chances[step][0])}).${gap}`;
 }
 
 export function heading(city, ride, step) {

@@ -10,12 +10,13 @@ export const NO_TRIP = { ride: null, from: null, to: null, turns: [], forced: []
 
 export function readTrip(address, gazetteer) {
   const list = (name) => address.get(name)?.split(",") ?? [];
+  const ride = /^\d{1,9}$/.test(address.get("ride")) ? Number(address.get("ride")) : null;
   const [from, to] = ["from", "to"].map((name) => gazetteer.rankOf(address.get(name)));
   const moves = list("turns").map((name) => MOVES.indexOf(name));
   const sound = from !== null && to !== null && !moves.includes(-1) && !moves.slice(0, -1).includes(END);
   const turns = sound ? moves : [];
   const forced = [...turns.keys()].filter((step) => list("forced").includes(String(step + 1)));
-  return { ride: /^\d{1,9}$/.test(address.get("ride")) ? Number(address.get("ride")) : null, from, to, turns, forced };
+  return ride !== null && !forced.length ? { ...NO_TRIP, ride } : { ride, from, to, turns, forced };
 }
 
 export function tripAsAddress({ ride, from, to, turns, forced }, city) {

@@ -72,7 +72,8 @@ class Explorer {
     }
     await this.openLogbook();
     if (!this.isShowing) return;
-    const asked = readTrip(address(), this.gazetteer);
+    let asked = readTrip(address(), this.gazetteer);
+    if (this.trip && asked.ride !== this.trip.ride) asked = { ...NO_TRIP, ride: asked.ride }; // another tab sent it
     const unknown = ["from", "to"].filter((end) => asked[end] === null).map((end) => address().get(end)).find(Boolean);
     const isEmpty = [asked.ride, asked.from, asked.to].every((each) => each === null);
     const opening = this.overview ? { ride: this.overview.telling } : someTrip(this.city, (list) => list[list.length >> 1]);
@@ -156,6 +157,7 @@ class Explorer {
   }
 
   force(move) {
+    if (byId("rides-tab").ariaBusy === "true" && !this.reading) return; // the rose is out of date
     const { step } = this.timeline;
     this.travel(withForcedTurn(this.trip, this.ride, step, move), { play: step });
   }
@@ -278,11 +280,7 @@ class Explorer {
   }
 
   label() {
-    if (!this.isShowing) return;
-    const [origin = null, destination = null] = this.ends;
-    const named = origin === destination ? [[origin, "Origin and destination"]] : [[origin, "Origin"], [destination, "Destination"]];
-    const labels = named.filter(([corner]) => corner !== null).map(([corner, text]) => [this.city.corners[corner], text]);
-    for (const { pane } of this.scenes) pane.label(labels);
+    if (this.isShowing) for (const scene of this.scenes) scene.label();
   }
 
   offer() {
