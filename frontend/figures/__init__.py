@@ -18,7 +18,7 @@ class Figure:
     parameters: tuple[str, ...] = ()  # those of the page's address that it follows
     # Judged from the stage's row alone, since the page lists the figures at every request.
     applies: Callable[[RunView], bool] = lambda _view: True
-    tab: str = ""  # it is the preview of an address that names this tab
+    tab: str = ""  # it is the preview of an address that names this tab, or this method
 
     @property
     def may_lead(self) -> bool:
@@ -35,6 +35,7 @@ FIGURES = (
         "evidence",
         maps.backed,
         maps.EVIDENCE_PARAMETERS,
+        tab="evidence",
     ),
     Figure(
         "projection",
