@@ -5,6 +5,7 @@ from frontend.panels.table import metric_table
 from tasks import artifacts
 from tasks.models import Stage
 from worldmaps.exports.figures.drawings import Line
+from worldmaps.metrics import Metric
 
 ROWS = {
     "best_accuracy": ("Right intersection", "Named by the first probe, at each turn of a ride."),
@@ -39,6 +40,7 @@ def context(stage: Stage) -> dict[str, Any]:
         return line_chart(title, "Layer", lines, in_metres=score != "accuracy")
 
     return {
+        "finding": _finding(summary["metrics"], summary["controls"]["tokens"]),
         "details": details,
         "metrics": summary["metrics"],
         "table": metric_table(stage, ROWS, CONTROLS),
@@ -48,3 +50,20 @@ def context(stage: Stage) -> dict[str, Any]:
         ],
         "parts": [(name.partition(": ")[2], each) for name, each in details["parts"].items()][1:],
     }
+
+
+def _finding(model: dict[str, Metric], tokens: dict[str, Metric]) -> str:
+    def compared(key: str, larger: str, smaller: str) -> str:
+        """Two numbers differ if their intervals do not meet."""
+        ours, theirs = model[key], tokens[key]
+        if (ours["low"] or 0) > (theirs["high"] or 0):
+            return larger
+        return smaller if (ours["high"] or 0) < (theirs["low"] or 0) else "about as well"
+
+    naming = compared("best_accuracy", "better", "worse")
+    placing = compared("position_metres", "worse", "better")
+    joint = "but" if {naming, placing} == {"better", "worse"} else "and"
+    return (
+        f"Compared with the tokens alone, its activations tell the intersection {naming}, "
+        f"{joint} its latitude and longitude {placing}."
+    )

@@ -87,7 +87,7 @@ def preview(request: HttpRequest, run_id: str) -> HttpResponse:
 
         return card_bytes(lead.picture(view, asked) if lead else None, _words(view, headline))
 
-    tag = _tag(view.run, "preview", headline, asked)
+    tag = _tag(view.run, "preview", headline, lead and lead.name, asked)
     return _answer(request, tag, CONTENT_TYPES["png"], partial(studio.get, tag, draw))
 
 

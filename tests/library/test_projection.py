@@ -215,12 +215,9 @@ def test_the_tokens_baseline_sees_the_ends_and_the_turns_so_far():
 
 
 def test_confusions_rank_a_habit_above_a_busy_street_and_a_fluke():
-    pairs = [(1, 2)] * 8 + [(1, 1)] * 2 + [(3, 4)] * 20 + [(3, 3)] * 300 + [(5, 6)] * 2 + [(7, 0)]
-    assert confusions(*np.array(pairs).T, 8).tolist() == [
-        [1, 2, 8, 10],
-        [5, 6, 2, 2],
-        [3, 4, 20, 320],
-    ]
+    times = {(1, 2): 8, (1, 1): 2, (3, 4): 20, (3, 3): 300, (5, 6): 3, (7, 0): 2}
+    truth, read = np.repeat(list(times), list(times.values()), axis=0).T
+    assert confusions(truth, read, 8).tolist() == [[1, 2, 8, 10], [5, 6, 3, 3], [3, 4, 20, 320]]
 
 
 def test_memory_limits_shrink_the_probe_and_say_so(monkeypatch):

@@ -200,12 +200,23 @@ def _sentence(
 ) -> str:
     if criterion == "causal":
         errors = (edits.metrics[key]["value"] or 0 for key in ERRORS)
-        return words.edited.format(*map(words.error_style, errors))
+        return words.edited.format(*map(words.error_style, errors)) + _later_turns(edits)
     ours, theirs = (
         percent(metrics["best_accuracy"]["value"] or 0)
         for metrics in (probes.metrics, probes.controls[finding.rival])
     )
     return f"{words.read.format(ours)}, against {theirs} for {_RIVAL_NAMES[finding.rival]}."
+
+
+def _later_turns(edits: Result) -> str:
+    """The verdict is about the next move alone, so say how far the edit lasts, where known."""
+    if "three_turn_error" not in edits.metrics:
+        return ""
+    edited, unedited = (
+        percent(metrics["three_turn_error"]["value"] or 0)
+        for metrics in (edits.metrics, edits.controls["no_edit"])
+    )
+    return f" Within three turns it does so {edited} of the time, against {unedited} with no edit."
 
 
 def _run(job: Job[Settings]) -> Result:

@@ -1,6 +1,7 @@
 """The true network beside the same streets at the places that a probe decodes."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,10 +20,6 @@ def draw_decoded_maps(sheet: Sheet, drawing: DecodedMaps, box: Box) -> float:
     ends, edges = truth.streets[:, [0, 2]], band_edges(truth)
     visited = decoded.visits[ends].all(axis=1)
     bands = np.searchsorted(edges, decoded.metres[ends].mean(axis=1), side="right")
-    colours = [
-        palette.mixed(palette.TRUE, palette.FALSE, band / len(edges))
-        for band in range(len(edges) + 1)
-    ]
     home = frame.place(truth.points)
     moved = home + drawing.morph * (frame.place(decoded.points) - home)
     width = float(np.clip(0.22 * (truth.block_metres / frame.metres_a_point) ** 0.42, 0.25, 1.1))
@@ -39,18 +36,18 @@ def draw_decoded_maps(sheet: Sheet, drawing: DecodedMaps, box: Box) -> float:
             stroke(axes, home[ends[~visited]], palette.UNVISITED, "truth-unvisited", weight)
             _draw_pairs(axes, home, drawing.confused, 0.7)
             _draw_pairs(axes, home, drawing.chosen, 1.6)
-        for band in reversed(range(len(colours))):  # the worst are long, and go underneath
+        for band, colour in [*enumerate(palette.BANDS)][::-1]:  # the worst go underneath
             lines = corners[ends[visited & (bands == band)]]
-            stroke(axes, lines, colours[band], f"{side}-band-{band}", weight)
+            stroke(axes, lines, colour, f"{side}-band-{band}", weight)
 
-    labels = [f"Under {edges[0]:,} m off", *(f"{edge:,} m" for edge in edges)]
-    labels[-1] += " or more"
-    for label, colour in zip(labels, colours, strict=True):
+    spans = [f"{low:,} to {high:,}" for low, high in pairwise(edges)]
+    labels = [f"Under {edges[0]:,} m off", *spans, f"Over {edges[-1]:,} m"]
+    for label, colour in zip(labels, palette.BANDS, strict=True):
         sheet.keys[label] = {"color": colour, "linewidth": 2.4}
     if unvisited := int((decoded.visits == 0).sum()):
         sheet.keys[f"Unvisited ({unvisited:,})"] = {"color": palette.UNVISITED, "linewidth": 1.4}
     if drawing.confused or drawing.chosen:
-        sheet.keys["Is read as"] = {"color": palette.CHOSEN, "linewidth": 1}
+        sheet.keys["Confused"] = {"color": palette.CHOSEN, "linewidth": 1}
     return bottom
 
 

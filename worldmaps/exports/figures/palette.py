@@ -16,6 +16,7 @@ PARK = "#dde8d3"
 BUILDING = "#e9e3d7"
 FELT = "#dfe6d8"
 WHITE = "#ffffff"
+BANDS = ("#303c4f", "#594a96", "#97408f", "#c73d57", "#e06212", "#e69f00")  # of growing error
 
 
 def mixed(ground: str, colour: str, share: float) -> str:

@@ -6,14 +6,14 @@ from worldmaps.arrays import Ints
 from worldmaps.metrics import share
 
 MOST_LISTED = 20
-LEAST_TIMES = 2
+LEAST_TIMES = 3
 
 
 def confusions(truth: Ints, read: Ints, intersections: int) -> Ints:
     """[pairs, 4]: where the taxi was, where it was read to be, how often, and out of how many.
 
     They are ranked by the low end of the rate's interval. By count, the busiest streets would fill
-    the list, and by rate, those that were visited twice.
+    the list, and by rate, those that were hardly visited.
     """
     wrong = truth != read
     pairs, times = np.unique(

@@ -78,12 +78,18 @@ class Survey:
         top_moves = self._examine(readers, part(progress, 0.03, 0.6))
         self._keep_probes(readers)
         try:
-            twin = model.untrained_twin(self.seed)
+            twin = self._twin()
             readers = Readers(twin, observe_twin(twin), self.targets)
             self._examine(readers, part(progress, 0.6, 1, "Probing the untrained twin"))
         except UnmeasurableError as error:
             self.unmeasured[UNTRAINED] = f"The untrained twin was not probed. {error}"
         return self._result(top_moves)
+
+    def _twin(self) -> Inspectable:
+        try:
+            return self.model.untrained_twin(self.seed)
+        except WorldMapsError as error:  # there is no room for it
+            raise UnmeasurableError(str(error)) from error
 
     def _draw(self, wanted: int, split: Split, policy: str | None = None) -> Visits:
         rides = true_rides(self.model, wanted, self.stream, policy or self.policy, split)

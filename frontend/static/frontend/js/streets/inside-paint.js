@@ -1,14 +1,10 @@
 // How a network of streets looks with its corners moved, and coloured by how far.
 
-import { colour, paintArrows, paintLines } from "./paint.js";
 import { shape } from "./city.js";
+import { colour, paintArrows, paintLines } from "./paint.js";
 
 const STREETS_A_STROKE = 64;
 const ARC_PIECES = 14;
-
-// From the colour of what is true to that of what is false.
-export const bandColour = (band, bands, name = colour) =>
-  `color-mix(in srgb, ${name("false")} ${Math.round((100 * band) / (bands - 1))}%, ${name("true")})`;
 
 // `bands` has the streets of each band of error, and `corners` says where their ends are.
 export function paintNetwork({ context, size, x, y, zoom }, city, bands, corners, alpha) {
@@ -18,7 +14,7 @@ export function paintNetwork({ context, size, x, y, zoom }, city, bands, corners
   Object.assign(context, { lineWidth, lineCap: "butt", globalAlpha: alpha });
   // The worst go underneath: they are long, and would hide whatever is in its place.
   for (let band = bands.length - 1; band >= 0; band--) {
-    context.strokeStyle = bandColour(band, bands.length);
+    context.strokeStyle = colour(`band-${band}`);
     const shown = bands[band].filter(({ origin: a, target: b }) => !outside(xs[a], xs[b], size.x) && !outside(ys[a], ys[b], size.y));
     for (let start = 0; start < shown.length; start += STREETS_A_STROKE) {
       context.beginPath();

@@ -3,7 +3,7 @@
 import { count, element, remember } from "../dom.js";
 import { unproject } from "./city.js";
 import { DecodedCity, nearestCorner } from "./inside-map.js";
-import { bandColour, paintDot, paintNetwork, paintPairs, paintTether } from "./inside-paint.js";
+import { paintDot, paintNetwork, paintPairs, paintTether } from "./inside-paint.js";
 import { colour, paintLabels, paintLines } from "./paint.js";
 
 const MORPH_MILLISECONDS = 1800;
@@ -12,6 +12,7 @@ const FIRST_LISTED = 6;
 
 const address = () => new URLSearchParams(location.search);
 const part = (name) => document.getElementById(`inside-${name}`);
+const wholeNumber = (text) => (/^\d+$/.test(text) ? Number(text) : null);
 const between = (from, to, share) => from.map((a, i) => L.point(a.x + share * (to[i].x - a.x), a.y + share * (to[i].y - a.y)));
 
 export function open(stage) {
@@ -28,6 +29,7 @@ export function open(stage) {
   let listsAll = false;
   let wanted = "";
   let frame = 0;
+  let percent = 100; // where the morph's slider is, or is on its way to
 
   function scene(pane, places, allowed, paint, paintOver) {
     const cornerAt = (latlng) => latlng && nearestCorner(places(), allowed, ...pane.aim(latlng));
@@ -91,9 +93,6 @@ export function open(stage) {
     right.highlights.repaint();
   }
 
-  const morphInAddress = () => Math.min(100, Math.max(0, /^\d+$/.test(address().get("morph")) ? address().get("morph") : 100));
-  let percent = (morph.value = morphInAddress()); // where the slider is, or is on its way to
-
   function morphTo(goal, milliseconds) {
     const from = morph.valueAsNumber;
     percent = goal;
@@ -132,15 +131,19 @@ export function open(stage) {
     choosePair(chosen);
   }
 
-  function setUp() {
+  function setUp(loaded) {
     const asked = address();
+    overview = loaded;
+    percent = morph.value = Math.min(100, wholeNumber(asked.get("morph")) ?? 100);
     for (const input of subjects) {
-      if (!overview.scores[input.value].length) input.disabled = Boolean((input.parentElement.title = overview.noTwin));
+      input.disabled = !overview.scores[input.value].length;
+      if (input.disabled) input.parentElement.title = overview.noTwin;
       input.checked ||= input.value === asked.get("subject") && !input.disabled;
     }
     if (subjects.some((input) => input.checked && input.disabled)) subjects[0].checked = true;
     layer.max = overview.scores.model.length;
-    layer.value = /^[1-9]\d*$/.test(asked.get("layer")) && Number(asked.get("layer")) <= layer.max ? asked.get("layer") : overview.bestLayer;
+    const number = wholeNumber(asked.get("layer"));
+    layer.value = number && number <= layer.max ? number : overview.bestLayer;
     showPairs.checked = asked.get("confusions") !== "off";
     const rank = city.ids.findIndex((id) => String(id) === asked.get("corner"));
     pinned = rank < 0 ? null : rank;
@@ -148,7 +151,7 @@ export function open(stage) {
     part("bands").replaceChildren(
       ...[0, ...overview.edges].map((edge, band, all) => {
         const item = element("li", "", element("span", "", band === all.length - 1 ? `${count(edge)} m` : count(edge)));
-        item.style.color = bandColour(band, all.length, (name) => `var(--${name})`);
+        item.style.color = `var(--band-${band})`;
         return item;
       }),
     );
@@ -158,7 +161,7 @@ export function open(stage) {
     const layered = subject() !== "tokens";
     layer.disabled = !layered || layer.max === "1";
     const best = subject() === "model" && number === overview.bestLayer ? ", best" : "";
-    layer.ariaValueText = part("layer-shown").value = layered ? `${number} of ${layer.max}${best}` : "none";
+    layer.ariaValueText = part("layer-shown").value = layered ? `${number} of ${layer.max}${best}` : "(none)";
     for (const { dataset, lastElementChild } of part("scores").children) {
       const [value, interval] = overview.scores[subject()][number - 1][dataset.score];
       lastElementChild.replaceChildren(element("b", "", value), element("small", "", interval));
@@ -178,7 +181,7 @@ export function open(stage) {
     const loaded = await stage.load(url);
     if (!stage.isShowing("inside")) return;
     if (loaded.unmeasured) return right.say(`Nothing could be probed. ${loaded.unmeasured}`);
-    if (!overview) setUp((overview = loaded));
+    if (!overview) setUp(loaded);
 
     const number = subject() === "tokens" ? 1 : layer.valueAsNumber;
     const file = (wanted = url.replace("overview", `${subject()}/${number}`));
@@ -217,7 +220,8 @@ export function open(stage) {
   };
   addEventListener("keydown", ({ key }) => {
     if (key !== "Escape" || !decoded || !stage.isShowing("inside")) return;
-    remember({ corner: (pinned = null) });
+    pinned = null;
+    remember({ corner: null });
     choosePair(null);
   });
   return {
