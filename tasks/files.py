@@ -3,21 +3,23 @@
 No two files ever get the same name, so deleting one cannot hit another process's new copy.
 """
 
+import hashlib
 import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 
-from tasks.database import ago
+from tasks.database import ago, patiently
 from tasks.models import Artifact, Stage, Upload
 from worldmaps.errors import WorldMapsError
 
@@ -35,7 +37,14 @@ class StorageError(WorldMapsError):
 
 
 def free_name(stem: str, suffix: str = "") -> str:
-    return f"{stem}-{secrets.token_hex(6)}{suffix}"
+    return f"{stem}{database_mark()}{secrets.token_hex(6)}{suffix}"
+
+
+@patiently
+def database_mark() -> str:
+    """Is in the name of every file saved for this database. Its birth tells it from others."""
+    born = MigrationRecorder.Migration.objects.order_by("pk").values_list("applied").first()
+    return f"-{hashlib.sha256(str(born and born[0]).encode()).hexdigest()[:8]}-"
 
 
 def save(name: str, content: "File[Any]") -> str:
@@ -58,8 +67,21 @@ def exists(name: str) -> bool:
         return default_storage.exists(name)
 
 
+def names_in(folder: str) -> list[str]:
+    try:
+        with _explained():
+            return [f"{folder}/{name}" for name in default_storage.listdir(folder)[1]]
+    except FileNotFoundError:
+        return []
+
+
+def saved_at(name: str) -> datetime:
+    with _explained():
+        return default_storage.get_modified_time(name)
+
+
 def discard(name: str) -> None:
-    """Never fails: a file that is left over does no harm."""
+    """Never fails: the sweep finds a file that is left over."""
     try:
         with _explained():
             default_storage.delete(name)

@@ -13,6 +13,7 @@ from tasks.examples import start_next_example
 from tasks.heartbeat import live_workers, stale_before
 from tasks.live import forget_old_questions
 from tasks.models import Stage, Status, Worker
+from tasks.strays import delete_strays
 from tasks.throttles import forget_old_tallies
 from tasks.uploads import cache, lifecycle
 
@@ -62,6 +63,7 @@ def sweep(trust_silence: bool = True, tidy: bool = True) -> bool:
             gone.delete()
         if tidy:
             files.delete_unused()
+            delete_strays()
             cache.trim()
     except database.ERRORS as error:
         logger.warning("The sweep could not use the database: %s", error)

@@ -17,6 +17,7 @@ from worldmaps.checkpoints.converting import file_hash
 from worldmaps.errors import WorldMapsError
 
 INCOMING = "incoming"
+IMPORTED = "uploads"
 STRAY_SECONDS = 24 * 3600
 
 
@@ -67,7 +68,7 @@ def put(path: Path) -> Artifact:
     # One that is kept as it came must stay, in case this attempt is lost.
     kind = _Movable if path.is_relative_to(scratch_folder().resolve()) else File
     with path.open("rb") as file:
-        name = files.save(files.free_name(f"uploads/{digest}"), kind(file, str(path)))
+        name = files.save(files.free_name(f"{IMPORTED}/{digest}"), kind(file, str(path)))
     return Artifact(sha256=digest, file=name, size=size)
 
 

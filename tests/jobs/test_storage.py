@@ -1,18 +1,21 @@
 import os
+import time
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import Mock
+from uuid import uuid4
 
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, default_storage
 from django.utils import timezone
 
-from tasks import artifacts, files
+from tasks import artifacts, files, strays
 from tasks.models import Artifact, Upload
 from tasks.runs import start_run
 from tasks.sweep import sweep
 from tasks.uploads import cache, lifecycle
-from tasks.uploads.storage import path_of
+from tasks.uploads.storage import incoming_name, path_of
 from tests.harness.site import SMALL, statuses
 from worldmaps.analyses.result import Result
 from worldmaps.errors import WorldMapsError
@@ -41,6 +44,9 @@ class Bucket(Storage):
 
     def delete(self, name):
         self.objects.pop(name, None)
+
+    def listdir(self, folder):
+        return [], [Path(name).name for name in self.objects if name.startswith(f"{folder}/")]
 
 
 @pytest.fixture
@@ -123,6 +129,37 @@ def test_a_result_that_a_stage_is_just_reusing_is_spared(bucket):
     assert artifacts.store(Result()) == artifact
     sweep()
     assert list(bucket) == [Artifact.objects.get().file.name]
+
+
+def test_files_whose_process_died_before_it_wrote_their_row_go_after_a_day(
+    upload, queue, settings, monkeypatch
+):
+    def stored():
+        return {path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
+
+    def die(*_, **__):
+        raise SystemExit
+
+    upload(GAMES, world="othello")
+    upload({"more.txt": b"f5d6\n"}, world="othello", work=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "database_mark", lambda: "-another-")
+        files.save(files.free_name("uploads/theirs"), ContentFile(b"of another database"))
+    needed = stored()
+
+    files.save(incoming_name(uuid4(), 0), ContentFile(b"the web server was killed"))
+    monkeypatch.setattr(files, "adopt", die)
+    for killed in (queue.work, lambda: artifacts.store(Result())):
+        with pytest.raises(SystemExit):
+            killed()
+    (result,) = settings.MEDIA_ROOT.glob("??")
+    monkeypatch.setattr(strays, "time", Mock(time=lambda: int(result.name, 16) * 60))  # its turn
+    sweep()
+    assert len(stored() - needed) == 3
+    for path in stored():
+        os.utime(path, (0, time.time() - 25 * 3600))
+    sweep()
+    assert stored() == needed
 
 
 @pytest.mark.skipif(not FULL.exists(), reason="needs /dev/full")
