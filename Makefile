@@ -6,7 +6,7 @@ ifneq ($(wildcard ../shared/data),)
 export WORLDMAPS_DATA_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: run install test test-services lint bench faults
+.PHONY: run install test test-services test-installed lint bench faults
 
 run: install
 	@exec $(BIN)/python manage.py serve --port $(PORT)
@@ -17,12 +17,16 @@ test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 # Earlier releases had only SQLite, so their upgrades are left out.
-ON_POSTGRES := tests/services tests/jobs tests/pages/test_uploads.py tests/pages/test_results.py \
-	--ignore tests/jobs/test_upgrades.py
+ON_POSTGRES := tests/services tests/jobs tests/admin tests/deployment/test_backups.py \
+	$(addprefix tests/pages/test_,accounts.py api.py results.py sharing.py uploads.py) \
+	--ignore tests/jobs/test_upgrades.py --ignore tests/jobs/test_gpu_memory.py
 
 test-services: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile \
 		--postgres $(ON_POSTGRES) $(ARGS)
+
+test-installed: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m installed tests/deployment/test_installed.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -48,8 +48,8 @@ class Installation:
     def __init__(self, folder, what):
         venv.create(folder, symlinks=True)
         (self.packages,) = folder.glob("lib/*/site-packages")
-        output(*PIP, "--python", folder / "bin/python", "install", *OFFLINE, what)
         (self.packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+        output(*PIP, "--python", folder / "bin/python", "install", *OFFLINE, what)
         output("chmod", "-R", "a-w", self.packages)
         self.command = [*BOUND_BY_PERMISSIONS, str(folder / "bin/worldmaps")]
 

@@ -1,143 +1,17 @@
-"""Real servers, brokers and workers, some of which get killed."""
+"""A real server with no Redis. `tests/services/test_supervising.py` has the other faults."""
 
-import hashlib
 import signal
-import socket
-import subprocess
 
-import pytest
+from tests.harness.long_run import assert_finished_once, caught_mid_stage, undisturbed
+from tests.harness.server import Server
 
-from tests.harness.server import Server, wait_for
-from worldmaps.analyses.base import Job
-from worldmaps.analyses.inputs import SEQUENCES, SequencesSettings
-from worldmaps.progress import silent
-from worldmaps.sources.catalog import open_source
-
-RIDES = 1600  # long enough to be caught in the middle
-LONG_RUN = {
-    "source": "midtown-shortest",
-    "world": "midtown",
-    "analyses": "reconstruction",
-    "reconstruction-rides": RIDES,
-    "seed": 5,
-}
-SHORT_RUN = LONG_RUN | {"source": "oracle", "reconstruction-rides": 20}
-BROKERS = pytest.mark.parametrize(
-    "redis",
-    [pytest.param(True, marks=pytest.mark.redis, id="redis"), pytest.param(False, id="files")],
-)
+__all__ = ["undisturbed"]
 
 
-@pytest.fixture(scope="module")
-def undisturbed(midtown):
-    """The hash of the long run's rides, made here with no worker at all."""
-    model = open_source("midtown-shortest", midtown)
-    job = Job(midtown, lambda: model, SequencesSettings(samples=RIDES), 5, silent)
-    return hashlib.sha256(SEQUENCES.run(job).to_bytes()).hexdigest()
-
-
-def caught_mid_stage(server):
-    run = server.submit(**LONG_RUN)
-    wait_for(lambda: server.stages(run)["sequences"]["progress"] > 0)
-    assert server.stages(run)["sequences"]["status"] == "running"
-    return run
-
-
-def assert_finished_once(server, run, undisturbed, lost):
-    stages = server.wait_until_done(run)
-    assert [stage["attempt"] for stage in stages.values()] == [1, 2, 1]
-    assert stages["sequences"]["lost_attempts"] == lost
-    assert stages["sequences"]["artifact_id"] == undisturbed
-
-    def finishes():
-        logs = "".join(log.read_text() for log in server.folder.glob("*.log"))
-        return [logs.count(f"Finished {name} of run {run}") for name in stages]
-
-    wait_for(lambda: all(finishes()))
-    assert finishes() == [1, 1, 1]
-
-
-@BROKERS
-def test_a_killed_worker_is_restarted_and_the_run_finishes_once(tmp_path, redis, undisturbed):
-    with Server(tmp_path, redis) as server:
-        banner = server.start().process.log.read_text()
-        assert ("a private Redis" if redis else "the filesystem") in banner
+def test_a_killed_worker_is_restarted_and_the_run_finishes_once(tmp_path, undisturbed):
+    with Server(tmp_path, redis=False) as server:
+        assert "the filesystem" in server.start().process.log.read_text()
         run = caught_mid_stage(server)
         server.children("cpu,gpu")[0].kill()
         assert_finished_once(server, run, undisturbed, lost=1)
         assert server.stop(signal.SIGTERM) == []
-
-
-@pytest.fixture
-def own_redis(redis):
-    if not redis:
-        yield {}
-        return
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    command = ["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        yield {"REDIS_URL": f"redis://127.0.0.1:{port}/0"}
-        process.kill()
-
-
-@BROKERS
-def test_with_no_supervisor_left_the_sweep_finds_the_dead_workers_stage(
-    tmp_path, redis, own_redis, undisturbed
-):
-    with Server(tmp_path, redis=False, WORLDMAPS_STALE_SECONDS="6", **own_redis) as server:
-        assert ("REDIS_URL" in server.start().process.log.read_text()) == redis
-        run = caught_mid_stage(server)
-        worker = server.children("cpu,gpu")[0]
-        server.process.send_signal(signal.SIGSTOP)  # so that it cannot see the worker go
-        worker.kill()
-        assert server.stop(signal.SIGKILL) == []
-        server.spawn("worker")
-        server.spawn("sweep")
-        assert_finished_once(server, run, undisturbed, lost=1)
-
-
-@pytest.mark.redis
-def test_ctrl_c_stops_everything_and_a_second_start_goes_on(tmp_path, undisturbed):
-    with Server(tmp_path) as server:
-        run = caught_mid_stage(server.start())
-        assert server.children("redis-server")
-        assert (server.stop(signal.SIGINT), server.process.returncode) == ([], 0)
-        assert server.stages(run)["sequences"]["status"] == "queued"
-        broker = (server.home / "redis-url").read_text()
-        assert_finished_once(server.start(), run, undisturbed, lost=0)
-        assert (server.home / "redis-url").read_text() == broker  # so added workers reconnect
-        assert server.session.get(f"{server.url}/runs/{run}/").status_code == 200  # still signed in
-
-
-@pytest.mark.redis
-def test_a_run_submitted_while_redis_is_down_is_not_lost(tmp_path):
-    with Server(tmp_path) as server:
-        server.start().process.send_signal(signal.SIGSTOP)
-        server.children("redis-server")[0].kill()
-        run = server.submit(**SHORT_RUN)
-        server.process.send_signal(signal.SIGCONT)
-        assert len(server.wait_until_done(run)) == 3
-
-
-def test_a_start_that_cannot_work_says_why(tmp_path):
-    def refusal(server, *arguments):
-        process = server.spawn(*arguments)
-        assert process.wait(60) == 2
-        assert "Traceback" not in process.log.read_text()
-        return process.log.read_text()
-
-    with Server(tmp_path, redis=False) as server, socket.socket() as taken:
-        assert "database is not ready" in refusal(server, "worker")
-        assert "already running" in refusal(server.start(), "serve", "--port", "0")
-        signin = server.spawn("signin")
-        signin.wait(60)
-        assert "Sign out" in server.session.get(signin.log.read_text().strip()).text
-        server.stop()
-
-        taken.bind(("127.0.0.1", 0))
-        port = taken.getsockname()[1]
-        server.environment["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
-        assert "Cannot reach the Redis at REDIS_URL" in refusal(server, "serve", "--port", "0")
-        taken.listen()
-        assert f"Cannot listen on port {port}" in refusal(server, "serve", "--port", str(port))

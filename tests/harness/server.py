@@ -37,6 +37,7 @@ class Server:
         self.environment = os.environ | {"WORLDMAPS_HOME": "home", "WORLDMAPS_EXAMPLES": "0"}
         self.environment |= variables
         del self.environment["WORLDMAPS_SECRET_KEY"]
+        self.environment.pop("DATABASE_URL", None)  # a laptop's, even under --postgres
         if not mirror:
             self.environment.pop("WORLDMAPS_DATA_MIRROR", None)
         if not redis:
