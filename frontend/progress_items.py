@@ -40,17 +40,14 @@ class ProgressItem:
         if self.status == Status.DONE:
             return "Kept from the earlier run" if stage.reused else f"Done in {self._duration}"
         if stage.status == Status.RUNNING:
-            left = (
-                "" if stage.seconds_left is None else f" · about {spoken(stage.seconds_left)} left"
-            )
-            return f"{stage.activity or 'Starting'}{left}"
+            return f"{stage.activity or 'Starting'}{_about(stage.seconds_left)}"
         done, running = (
             sum(shard.status == each for shard in self._shards)
             for each in (Status.DONE, Status.RUNNING)
         )
         tally = f"{done} of {len(self._shards)} shards done"
         if running:
-            return f"{tally} · {running} running"
+            return f"{tally} · {running} running{_about(self._shards_seconds_left)}"
         return str(Status(self.status).label) + f" · {tally}" * bool(done)
 
     @property
@@ -58,10 +55,24 @@ class ProgressItem:
         return self.stages[:-1]
 
     @property
+    def _shards_seconds_left(self) -> float | None:
+        """At the pace of those that are running now, since others may have waited for a worker."""
+        pace = sum(
+            (1 - shard.progress) / shard.seconds_left
+            for shard in self._shards
+            if shard.status == Status.RUNNING and shard.seconds_left
+        )
+        return (1 - self.progress) * len(self._shards) / pace if pace else None
+
+    @property
     def _duration(self) -> str:
         fresh = [stage for stage in self.stages if not stage.reused]
         times = [time for stage in fresh for time in (stage.started_at, stage.finished_at) if time]
         return spoken((max(times) - min(times)).total_seconds() if times else 0)
+
+
+def _about(seconds: float | None) -> str:
+    return "" if seconds is None else f" · about {spoken(seconds)} left"
 
 
 def progress_items(stages: Iterable[Stage]) -> list[ProgressItem]:

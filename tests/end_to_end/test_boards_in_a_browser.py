@@ -102,7 +102,12 @@ def test_stepping_through_a_game_with_a_pass(page):
 
 def test_flipping_a_disc_moves_the_predictions_even_during_a_long_run(page, server):
     long_run = server.submit(**LONG_RUN | {"reconstruction-rides": 200_000})
-    wait_for(lambda: server.stages(long_run)["sequences"]["status"] == "running")
+
+    def is_sampling():
+        stages = server.stages(long_run).items()
+        return any(s["status"] in ("queued", "running") for n, s in stages if "sequences" in n)
+
+    wait_for(is_sampling)
     moves = "f5 d6 c3 d3 c4 f4 f6 f3 e6 e7"
     paste(page, moves)
     expect(page.locator("#story")).to_contain_text("Move 10 of 10")
@@ -115,7 +120,7 @@ def test_flipping_a_disc_moves_the_predictions_even_during_a_long_run(page, serv
     after, legal = predictions(page), plain.next_turn(board, mover)[1]
     assert having(page, "true", "legal") == legal != legal_before
     assert sum(after.get(move, 0) for move in legal) > sum(before.get(move, 0) for move in legal)
-    assert server.stages(long_run)["sequences"]["status"] == "running"
+    assert is_sampling()
     token = {"csrfmiddlewaretoken": server.session.cookies["worldmaps_csrf"]}
     server.session.post(f"{server.url}/runs/{long_run}/cancel/", token)
 

@@ -84,8 +84,9 @@ class TestMidtownWithNoNetworkOrMirror:
         with visiting(browser, server) as page:
             page.goto(server.link)
             page.get_by_role("link", name="New run").click()
-            page.get_by_label("Rides", exact=True).fill("1500")
-            page.get_by_label("Sampled sequences").fill("500")
+            page.get_by_label("Rides", exact=True).fill("500")
+            page.get_by_label("Sampled sequences").fill("200")
+            page.get_by_label("True sequences", exact=True).fill("50")
             page.get_by_role("button", name="Start the run").click()
             expect(page.locator("h1")).to_contain_text("legal")
             expect(page.locator(".stages")).to_have_count(0)
@@ -99,7 +100,8 @@ class TestMidtownWithNoNetworkOrMirror:
         fields = {"source": "oracle", "world": "midtown", "analyses": "reconstruction", "seed": 0}
         with visiting(browser, server) as page, visiting(browser, server, **PHONE) as guest:
             sign_in(page, server)
-            server.session.cookies.update({c["name"]: c["value"] for c in page.context.cookies()})
+            for cookie in page.context.cookies():
+                server.session.cookies.set(cookie["name"], cookie["value"], domain=cookie["domain"])
             page.add_init_script(KEEP_MAPS)
             page.goto(f"/runs/{server.submit(**fields)}/")
             page.get_by_label("True rides").check()

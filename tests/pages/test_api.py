@@ -21,8 +21,8 @@ def call(owner):
     client = Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"})
 
     def call(method, path, body=None, status=200):
-        options = {} if body is None else {"data": body}
-        options |= {} if body is None or "files" in body else {"content_type": "application/json"}
+        options = {"data": "" if body is None else body}
+        options |= {} if "files" in options["data"] else {"content_type": "application/json"}
         response = getattr(client, method)(f"/api/v1{path}", **options)
         assert response.status_code == status, response.text
         return response.json() if response.content else None

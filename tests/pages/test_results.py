@@ -53,7 +53,10 @@ def test_files_are_cached_by_content_and_downloads_are_named(start, queue, clien
     assert client.get(url + "map/nonsense.geojson").status_code == 404
 
 
-def test_a_list_takes_the_same_queries_however_long(start, client, django_assert_max_num_queries):
+def test_a_list_takes_the_same_queries_however_long(
+    start, owner, client, django_assert_max_num_queries
+):
+    owner.is_superuser = True  # who has no quota
     for _ in range(30):
         start(public=True)
     with django_assert_max_num_queries(4):
