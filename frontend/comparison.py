@@ -134,5 +134,5 @@ def _metric(key: str, group: str, old: Metric | None, new: Metric | None) -> Row
         notes = (interval_of(metric, key), f"n = {metric['n']:,}")
         return Cell(value_of(metric, key), tuple(filter(None, notes)))
 
-    change = difference(key, old, new) if old and new else ""
+    change = difference(key, old, new).replace("-", "\N{MINUS SIGN}") if old and new else ""
     return Row(_label(key), group, cell(old), cell(new), old != new, change)

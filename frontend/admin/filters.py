@@ -7,7 +7,8 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from tasks import lineage
-from tasks.models import UNFINISHED, UPLOAD_PREFIX, Status
+from tasks.models import UNFINISHED, UPLOAD_PREFIX, Queue, Status
+from worldmaps.analyses.plan import STAGES
 from worldmaps.sources.catalog import named_sources
 from worldmaps.worlds.catalog import WORLDS
 
@@ -58,18 +59,37 @@ class OutdatedStageFilter(ConditionFilter):
         return {"yes": lineage.outdated_stage(), "no": ~lineage.outdated_stage()}
 
 
-class SourceFilter(ConditionFilter):
+class NameFilter(ConditionFilter):
+    """Its choices are names, and keep their case."""
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name) for name in self.conditions()]
+
+
+class StageNameFilter(NameFilter):
+    title = parameter_name = "name"
+
+    def conditions(self) -> dict[str, Q]:
+        """Each with its shards."""
+        return {name: Q(name=name) | Q(name__startswith=f"{name}-") for name in STAGES}
+
+
+class QueueFilter(NameFilter):
+    title = parameter_name = "queue"
+
+    def conditions(self) -> dict[str, Q]:
+        return {name: Q(queue=name) for name in Queue.values}
+
+
+class SourceFilter(NameFilter):
     title = parameter_name = "source"
 
     def conditions(self) -> dict[str, Q]:
         named = {name: Q(source=name) for name in named_sources()}
         return named | {"uploaded": Q(source__startswith=UPLOAD_PREFIX)}
 
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, name) for name in self.conditions()]
 
-
-class WorldFilter(SourceFilter):
+class WorldFilter(NameFilter):
     title = parameter_name = "world"
 
     def conditions(self) -> dict[str, Q]:

@@ -12,6 +12,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
+NOTHING = "—"  # Django would print a method's None on a record's page
+
 
 class RecordAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """Read-only but for the `editable` fields. Nothing is added or deleted."""
@@ -19,6 +21,13 @@ class RecordAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     editable: tuple[str, ...] = ()
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER  # a count for each choice of each filter
+
+    @admin.display(ordering="created_at")
+    def created(self, record: Any) -> str:
+        return f"{record.created_at:%Y-%m-%d %H:%M}"
+
+    def get_action_choices(self, request: HttpRequest, default_choices: Any = None) -> Any:
+        return super().get_action_choices(request, [("", "Choose…")])
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -58,7 +67,7 @@ def status_badge(status: str) -> str:
 
 
 def lines(values: Mapping[str, object]) -> str:
-    return format_html_join("", "<div><small>{}</small> {}</div>", values.items())
+    return format_html_join("", "<div><small>{}</small> {}</div>", values.items()) or NOTHING
 
 
 def back(request: HttpRequest) -> HttpResponse | None:

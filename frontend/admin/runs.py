@@ -15,7 +15,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
 from frontend.admin import filters
-from frontend.admin.records import RecordAdmin, back, lines, link_to, status_badge
+from frontend.admin.records import NOTHING, RecordAdmin, back, lines, link_to, status_badge
 from frontend.admin.rerun_forms import OutdatedForm, SettingsForm
 from frontend.admin.stages import StageInline
 from tasks import lineage, reruns, transitions
@@ -44,7 +44,15 @@ class RunAdmin(RecordAdmin):
         filters.SourceFilter,
         "created_at",
     )
-    search_fields = ("title", "id", "owner__username", "source", "world", "source_upload__name")
+    search_fields = (
+        "title",
+        "id",
+        "owner__username",
+        "source",
+        "world",
+        "source_upload__name",
+        "world_upload__name",
+    )
     search_help_text = "By title, id, owner, source or world."
     actions = ("rerun", "rerun_with_settings", "rerun_failed", "cancel")
     editable = ("title", "public")
@@ -87,10 +95,6 @@ class RunAdmin(RecordAdmin):
     def visibility(self, run: Run) -> str:
         return "Public" if run.public else "Private"
 
-    @admin.display(ordering="created_at")
-    def created(self, run: Run) -> str:
-        return f"{run.created_at:%Y-%m-%d %H:%M}"
-
     def remarks(self, run: Run) -> str:
         outdated = any(map(lineage.is_outdated, run.stages.all()))
         facts = {"example": run.example, "re-run": run.rerun_of_id, "outdated": outdated}
@@ -103,17 +107,17 @@ class RunAdmin(RecordAdmin):
         )
 
     @admin.display(description="Re-run of")
-    def repeats(self, run: Run) -> str | None:
+    def repeats(self, run: Run) -> str:
         if not (run.rerun_of or run.requested_by):
-            return None
+            return NOTHING
         earlier = link_to(run.rerun_of) if run.rerun_of else "A deleted run"
         asker = run.requested_by or "someone"
         return format_html("{}, asked for by {} {}", earlier, asker, run.rerun_reason)
 
     @admin.display(description="Re-runs")
-    def repeated_by(self, run: Run) -> str | None:
+    def repeated_by(self, run: Run) -> str:
         rows = ((link_to(new, self.created(new)), new.rerun_reason) for new in run.reruns.all())
-        return format_html_join("", "<div>{} {}</div>", rows) or None
+        return format_html_join("", "<div>{} {}</div>", rows) or NOTHING
 
     @admin.action(description="Re-run as they were")
     def rerun(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:

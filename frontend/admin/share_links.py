@@ -12,7 +12,7 @@ from tasks.models import ShareLink
 
 
 class ShareLinkAdmin(RecordAdmin):
-    list_display = fields = ("shared_run", "owner", "created_at", "expires_at")
+    list_display = fields = ("shared_run", "owner", "created", "expires")
     list_display_links = None
     list_filter = (("run__owner", admin.RelatedOnlyFieldListFilter), "created_at")
     list_select_related = ("run__owner",)
@@ -32,6 +32,10 @@ class ShareLinkAdmin(RecordAdmin):
     @admin.display(ordering="run__owner__username")
     def owner(self, link: ShareLink) -> str:
         return link.run.owner.username
+
+    @admin.display(ordering="expires_at")
+    def expires(self, link: ShareLink) -> str:
+        return f"{link.expires_at:%Y-%m-%d %H:%M}" if link.expires_at else "Never"
 
     @admin.action(description="Revoke")
     def revoke(self, request: HttpRequest, links: QuerySet[ShareLink]) -> None:

@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
+from frontend.admin.records import NOTHING
 from tasks.overview import Overview
 
 STUCK_LISTED = 50
@@ -19,7 +20,7 @@ ACTIONS_LISTED = 10
 class Site(admin.AdminSite):
     site_title = site_header = "World Maps"
     enable_nav_sidebar = False
-    empty_value_display = "—"
+    empty_value_display = NOTHING
 
     def has_permission(self, request: HttpRequest) -> bool:
         """Staff are not enough: the admin shows everyone's private runs."""

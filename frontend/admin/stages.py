@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import pluralize, truncatechars
 
 from frontend.admin import filters
-from frontend.admin.records import RecordAdmin, back, lines, link_to, status_badge
+from frontend.admin.records import NOTHING, RecordAdmin, back, lines, link_to, status_badge
 from tasks import lineage, transitions
 from tasks.models import UNFINISHED, Stage
 from worldmaps.analyses.plan import STAGES
@@ -21,16 +21,20 @@ class StageColumns:
     def state(self, stage: Stage) -> str:
         return status_badge(stage.status)
 
+    @admin.display(description="Queue", ordering="queue")
+    def queue_name(self, stage: Stage) -> str:
+        return stage.queue
+
     @admin.display(ordering="analysis_version")
-    def version(self, stage: Stage) -> str | int | None:
+    def version(self, stage: Stage) -> str | int:
         if lineage.is_outdated(stage):
             return f"{stage.analysis_version}, now {STAGES[stage.name].version}"
-        return stage.analysis_version
+        return NOTHING if stage.analysis_version is None else stage.analysis_version
 
-    def took(self, stage: Stage) -> str | None:
+    def took(self, stage: Stage) -> str:
         if stage.reused:
             return "Reused"
-        return None if stage.seconds_taken is None else spoken(stage.seconds_taken)
+        return NOTHING if stage.seconds_taken is None else spoken(stage.seconds_taken)
 
     def problem(self, stage: Stage) -> str:
         return truncatechars(stage.error, 120)
@@ -38,7 +42,15 @@ class StageColumns:
 
 class StageInline(StageColumns, admin.TabularInline):  # type: ignore[type-arg]
     model = Stage
-    fields = readonly_fields = ("stage", "state", "queue", "device", "version", "took", "problem")
+    fields = readonly_fields = (
+        "stage",
+        "state",
+        "queue_name",
+        "device",
+        "version",
+        "took",
+        "problem",
+    )
     can_delete = False
 
     def stage(self, stage: Stage) -> str:
@@ -52,8 +64,15 @@ class StageInline(StageColumns, admin.TabularInline):  # type: ignore[type-arg]
 
 
 class StageAdmin(StageColumns, RecordAdmin):
-    list_display = ("name", "of_run", "state", "queue", "device", "version", "took", "problem")
-    list_filter = ("status", "name", "queue", filters.OutdatedStageFilter, "reused", "device")
+    list_display = ("name", "of_run", "state", "queue_name", "device", "version", "took", "problem")
+    list_filter = (
+        "status",
+        filters.StageNameFilter,
+        filters.QueueFilter,
+        filters.OutdatedStageFilter,
+        "reused",
+        "device",
+    )
     list_select_related = ("run",)
     ordering = ("-pk",)
     search_fields = ("name", "run__title", "run__id", "run__owner__username", "worker", "error")
@@ -65,7 +84,7 @@ class StageAdmin(StageColumns, RecordAdmin):
         "error",
         "chosen_settings",
         "metrics",
-        "queue",
+        "queue_name",
         "worker",
         "device",
         "attempt",
@@ -85,12 +104,12 @@ class StageAdmin(StageColumns, RecordAdmin):
         return link_to(stage.run)
 
     @admin.display(description="Settings")
-    def chosen_settings(self, stage: Stage) -> str | None:
-        return lines(stage.settings) or None
+    def chosen_settings(self, stage: Stage) -> str:
+        return lines(stage.settings)
 
-    def metrics(self, stage: Stage) -> str | None:
+    def metrics(self, stage: Stage) -> str:
         metrics = stage.summary.get("metrics", {})
-        return lines({key: value_of(metric, key) for key, metric in metrics.items()}) or None
+        return lines({key: value_of(metric, key) for key, metric in metrics.items()})
 
     @admin.action(description="Cancel")
     def cancel(self, request: HttpRequest, stages: QuerySet[Stage]) -> HttpResponse | None:

@@ -10,13 +10,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from frontend.admin import filters
-from frontend.admin.records import RecordAdmin, status_badge
+from frontend.admin.records import NOTHING, RecordAdmin, status_badge
 from tasks.models import Upload
 from tasks.uploads import lifecycle
 
 
 class UploadAdmin(RecordAdmin):
-    list_display = ("name", "kind", "state", "owner", "world", "size", "created_at")
+    list_display = ("name", "kind", "state", "owner", "world", "size", "created")
     list_filter = (
         "kind",
         "status",
@@ -37,7 +37,7 @@ class UploadAdmin(RecordAdmin):
         "world",
         "size",
         "sha256",
-        "created_at",
+        "created",
         "links",
     )
 
@@ -46,12 +46,12 @@ class UploadAdmin(RecordAdmin):
         return status_badge(upload.status)
 
     @admin.display(ordering="content__size")
-    def size(self, upload: Upload) -> str | None:
-        return filesizeformat(upload.content.size) if upload.content else None
+    def size(self, upload: Upload) -> str:
+        return filesizeformat(upload.content.size) if upload.content else NOTHING
 
     @admin.display(description="SHA-256")
-    def sha256(self, upload: Upload) -> str | None:
-        return upload.content_id
+    def sha256(self, upload: Upload) -> str:
+        return upload.content_id or NOTHING
 
     @admin.display(description="See also")
     def links(self, upload: Upload) -> str:

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from tasks import sharing, transitions
+from tasks import api_tokens, sharing, transitions
 from tasks.models import Artifact, LiveQuestion, Run, Stage, Status, Upload, Worker
 from tests.admin.records import RUNS, act, artifact, ended, outdated, stored_upload
 from tests.harness.site import statuses
@@ -19,12 +19,12 @@ def found(admin, address):
 
 def many_runs(owner, stages_of_each):
     runs = Run.objects.bulk_create(
-        Run(owner=owner, title="Many", source="oracle", world="midtown", settings={})
+        Run(owner=owner, title="Many", source="oracle", world="midtown", settings={}, public=True)
         for _ in stages_of_each
     )
-    stored = artifact()
+    result = {"artifact": artifact(), "summary": {"metrics": {}, "notes": []}}
     Stage.objects.bulk_create(
-        Stage(run=run, name=name, position=0, queue="cpu", status=status, artifact=stored)
+        Stage(run=run, name=name, position=0, queue="cpu", status=status, **result)
         for run, stages in zip(runs, stages_of_each, strict=True)
         for name, status in zip(("world", "validity"), stages, strict=False)
     )
@@ -50,28 +50,37 @@ def test_filters_and_searches(admin, start, other):
         assert found(admin, f"{RUNS}?{query}") == {game}, query
     for query, run in (("outdated=yes", old), ("q=fire", game), ("status__exact=failed", game)):
         assert found(admin, f"{STAGES}?{query}") == {run.stages.get(name="validity")}
+    old.stages.filter(name="world").update(name="sequences-0-30", queue="gpu")
+    assert found(admin, f"{STAGES}?name=sequences&queue=gpu") == {old.stages.first()}
     model, city = stored_upload(other), stored_upload(other, "lyon.graphml", kind="map")
     assert found(admin, f"{UPLOADS}?kind__exact=model") == {model}
     assert found(admin, f"{UPLOADS}?q=lyon") == {city}
 
 
-def test_lists_take_as_many_queries_with_10000_runs_as_with_one(admin, owner, other):
+def test_lists_take_as_many_queries_with_10000_runs_as_with_one(admin, boss, other):
     lists = [RUNS, f"{RUNS}?status=queued&q=many", STAGES, UPLOADS, f"{RUNS}outdated/"]
     lists += ["/admin/tasks/sharelink/", "/admin/auth/user/", "/admin/"]
+    lists += ["/", "/runs/", "/runs/?page=300"]
+    lists += ["/api/v1/runs?limit=200", "/api/v1/gallery", "/api/v1/uploads"]
+    bearer = {"Authorization": f"Bearer {api_tokens.create_token(boss, 'Test')}"}
+    admin.get("/api/v1/me", headers=bearer)  # its first use is written down
 
     def queries(address):
         with CaptureQueriesContext(connection) as captured:
-            assert admin.get(address).status_code == 200
+            response = admin.get(address, headers=bearer if "api" in address else {})
+        assert response.status_code == 200
         return len(captured)
 
     counts = []
-    for user, number in ((owner, 1), (other, 9_999)):
-        stages = [["queued" if n % 100 == 0 else "done"] for n in range(number)]
-        for run in many_runs(user, stages)[:20]:
-            sharing.create_link(run)
-            stored_upload(user)
-        counts.append([queries(address) for address in lists])
+    for numbers in ({boss: 1}, {other: 999, boss: 9_000}):
+        for user, number in numbers.items():
+            stages = [["queued" if n % 100 == 0 else "done"] for n in range(number)]
+            for run in many_runs(user, stages)[:10]:
+                sharing.create_link(run)
+                stored_upload(user)
+        counts.append({address: queries(address) for address in lists})
     assert counts[0] == counts[1]
+    assert admin.get("/api/v1/gallery?limit=1").json()["count"] == 10_000
 
 
 def test_only_the_title_and_visibility_of_a_run_can_be_edited(admin, start, other):
