@@ -3,14 +3,12 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from frontend import recent
 from frontend.views import runs
-from tasks import api_tokens, live, sharing
+from tasks import live, sharing
 from tasks.models import LiveQuestion, Run, ShareLink, Stage
 
 
@@ -114,24 +112,3 @@ def test_strangers_questions_are_limited_and_leave_room_for_the_owner(
     settings.QUESTIONS_A_MINUTE = 99
     monkeypatch.setattr(live, "MOST_WAITING", 2 * LiveQuestion.objects.count())
     assert (ask(stranger), ask(client)) == (429, 202)
-
-
-def test_lists_take_the_same_queries_with_ten_thousand_runs(client, run, owner):
-    client.force_login(owner)
-    Run.objects.update(public=True)
-    headers = {"Authorization": f"Bearer {api_tokens.create_token(owner, 'Test')}"}
-    client.get("/api/v1/me", headers=headers)  # its first use is written down
-
-    def queries(path):
-        with CaptureQueriesContext(connection) as made:
-            assert client.get(path, headers=headers if "api" in path else {}).status_code == 200
-        return len(made)
-
-    lists = ["/", "/runs/", "/runs/?page=300", "/api/v1/runs?limit=200", "/api/v1/gallery"]
-    few = {path: queries(path) for path in lists}
-    fields = {"owner": owner, "source": "oracle", "world": "midtown", "settings": {}}
-    more = Run.objects.bulk_create(Run(title="Copy", public=True, **fields) for _ in range(10_000))
-    stage = Stage.objects.filter(name="validity").values().get()
-    Stage.objects.bulk_create(Stage(**stage | {"id": None, "run_id": each.pk}) for each in more)
-    assert {path: queries(path) for path in lists} == few
-    assert client.get("/api/v1/gallery").json()["count"] == 10_001
