@@ -86,7 +86,7 @@ def vermilion(response):
 
 
 def test_the_maps_hold_every_street_and_follow_the_address(finished, client):
-    url = finished("midtown-shortest", title=AWKWARD)
+    url = finished("midtown-shortest", title=AWKWARD, only=["reconstruction"])
     for layer in ("source", "corrupted_rides"):
         features = client.get(url + f"map/{layer}.geojson").json()["features"]
         statuses = [each["properties"]["status"] for each in features]
@@ -114,7 +114,7 @@ def test_the_maps_hold_every_street_and_follow_the_address(finished, client):
 
 
 def test_each_format_is_fit_for_print_and_always_the_same(finished, client, monkeypatch):
-    url = finished(title=AWKWARD) + "figures/outcomes."
+    url = finished(title=AWKWARD, only=["validity"]) + "figures/outcomes."
     files = {kind: client.get(url + kind).content for kind in ("svg", "png", "pdf")}
     image = Image.open(io.BytesIO(files["png"]))
     assert (image.width, round(image.info["dpi"][0])) == (1950, 300)
@@ -127,7 +127,7 @@ def test_each_format_is_fit_for_print_and_always_the_same(finished, client, monk
 
 
 def test_bad_parameters_are_ignored_and_odd_views_draw(finished, client):
-    url = finished() + "figures/"
+    url = finished(only=["reconstruction"]) + "figures/"
     usual = client.get(url + "maps.svg")["ETag"]
     for query in (
         "view=nan,1,2",
@@ -144,7 +144,7 @@ def test_bad_parameters_are_ignored_and_odd_views_draw(finished, client):
 
 
 def test_access_is_checked_even_for_what_is_cached(finished, client, owner, other):
-    url = finished(public=False)
+    url = finished(public=False, only=["validity"])
     for name in ("figures/outcomes.svg", "preview.png", "metrics.csv", "metrics.json"):
         client.force_login(owner)
         known = {"If-None-Match": client.get(url + name)["ETag"]}
@@ -156,7 +156,7 @@ def test_access_is_checked_even_for_what_is_cached(finished, client, owner, othe
 
 
 def test_a_lost_result_and_a_busy_server_say_so(finished, client, monkeypatch):
-    url = finished() + "figures/maps.png"
+    url = finished(only=["reconstruction"]) + "figures/maps.png"
     for artifact in Artifact.objects.all():
         Path(artifact.file.path).write_bytes(b"")
     assert "missing or damaged" in client.get(url).text
@@ -165,7 +165,7 @@ def test_a_lost_result_and_a_busy_server_say_so(finished, client, monkeypatch):
 
 
 def test_the_preview_gains_its_picture_and_follows_the_address(start, queue, client):
-    run = start("midtown-shortest", public=True, title=AWKWARD)
+    run = start("midtown-shortest", public=True, title=AWKWARD, only=["reconstruction"])
     url = f"/runs/{run.pk}/"
     bare = client.get(url + "preview.png")
     assert offered(client, url) == []
