@@ -16,7 +16,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
+import redis
 import requests
 from celery import Celery
 
@@ -154,6 +156,14 @@ class Trial:
                 found.append(f"seed {request.seed}: its map cannot be read from the bucket")
         return found
 
+    def deaf_workers(self) -> list[str]:
+        """One worker could finish every run while the other only looked alive."""
+        with redis.Redis.from_url(self.site.redis_url) as broker, suppress(TimeoutError):
+            ask: Callable[[str], Any] = broker.info
+            wait_for(lambda: ask("clients")["blocked_clients"] == len(self.workers))
+            return []
+        return ["a worker has stopped asking for jobs"]
+
     def poison(self) -> list[str]:
         """A stage whose worker dies whenever it runs must stop, and leave the workers be."""
         settings = {"validity": {"samples": 512, "true_sequences": 200_000}}
@@ -190,7 +200,7 @@ def main() -> int:
         print(f"{RUNS} runs of {totals['count']} stages in {time.monotonic() - began:.0f} s, with:")
         for fault, times in (*trial.faults.items(), ("attempts lost", totals["sum"])):
             print(f"{times:8,} {fault}", flush=True)
-        problems = trial.problems(asked)
+        problems = trial.problems(asked) + trial.deaf_workers()
         problems += ["no attempt was lost, so this shows too little"] * (not totals["sum"])
         problems += trial.poison()
     print("\n".join(problems) or "Every stage finished once, with an undisturbed run's result.")

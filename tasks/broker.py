@@ -30,7 +30,10 @@ def redis_url() -> str:
 def _configuration() -> dict[str, Any]:
     broker: dict[str, Any]
     if url := redis_url():
-        broker = {"broker_url": url, "broker_transport_options": {"socket_connect_timeout": 2}}
+        # If acknowledging went through Redis and failed, the worker would count the message as
+        # still in hand, and never ask for another.
+        options = {"socket_connect_timeout": 2, "ack_emulation": False}
+        broker = {"broker_url": url, "broker_transport_options": options}
     else:
         folder = Path(settings.HOME, "queue")
         folder.mkdir(parents=True, exist_ok=True)

@@ -38,7 +38,11 @@ def claim(stage_id: int, worker: str) -> Stage | None:
         started_at=Now(),
         heartbeat_at=Now(),
     )
-    return Stage.objects.select_related("run").get(pk=stage_id) if claimed else None
+    # With its uploads, so that a job needs no database while it computes.
+    stages = Stage.objects.select_related(
+        "run__source_upload__content", "run__world_upload__content"
+    )
+    return stages.get(pk=stage_id) if claimed else None
 
 
 def beat(attempt: Stage, **progress: Any) -> bool:

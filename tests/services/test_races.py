@@ -9,10 +9,10 @@ from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
 
-from tasks import artifacts, examples, files, transitions
+from tasks import artifacts, examples, execution, files, transitions
 from tasks.heartbeat import has_worker, worker_pulse
 from tasks.models import Artifact, Run, Stage, Upload, Worker
-from tasks.runs import create_run, delete_run
+from tasks.runs import create_run, delete_run, start_run
 from tasks.sweep import sweep
 from tasks.uploads import lifecycle
 from tasks.uploads.storage import path_of
@@ -162,3 +162,15 @@ def test_jobs_heartbeats_and_the_sweep_outlive_their_connections(start, queue, m
         Worker.objects.all().delete()
         wait_for(lambda: has_worker("cpu"), 20)
     assert [(stage.status, stage.attempt) for stage in run.stages.all()] == [("done", 1)] * 3
+
+
+def test_a_job_opens_its_upload_while_the_database_restarts(upload, owner, queue, monkeypatch):
+    def open_after_a_restart(run, world):
+        cut_connections()
+        return open_run_source(run, world)
+
+    open_run_source = execution.open_run_source
+    monkeypatch.setattr(execution, "open_run_source", open_after_a_restart)
+    run = start_run(owner, upload(GAMES, world="othello").key, "othello", only=["validity"])
+    queue.work()
+    assert {(stage.status, stage.error) for stage in run.stages.all()} == {("done", "")}
