@@ -22,6 +22,8 @@ from tasks.uploads import lifecycle
 GAMES = {"games.txt": b"f5d6c3\nf5 a1\n"}
 # Made by the first release with backups. Never make it again: it stands for users' own.
 FIRST_FORMAT = Path(__file__).with_name("format-1.zip")
+# The rows and results of the last release without uploads: one finished run, and one under way.
+BEFORE_UPLOADS = Path(__file__).with_name("before-uploads.zip")
 
 
 @pytest.fixture
@@ -108,6 +110,18 @@ def test_the_first_format_restores_and_is_migrated(queue, client):
     assert "Kept for later" in client.get(f"/runs/{run.links.get().token}/").text
     assert (run.status, len(files())) == ("done", Artifact.objects.count())
     assert run.owner.has_perm("tasks.view_run")
+
+
+def test_an_earlier_releases_results_open_and_its_unfinished_run_goes_on(queue, client):
+    call_command("restore", BEFORE_UPLOADS)
+    finished, unfinished = Run.objects.order_by("created_at")
+    assert (finished.status, unfinished.status) == ("done", "running")
+    queue.append(unfinished.stages.get(status="queued").pk)
+    queue.work()
+    for run in (finished, unfinished):
+        assert run.status == "done"
+        for path in ("", "thumbnail.svg", "map/source.geojson", "page/source.json"):
+            assert client.get(f"/runs/{run.pk}/{path}").status_code == 200
 
 
 def test_changes_during_a_backup_leave_it_consistent(upload, owner, file, monkeypatch):
