@@ -119,11 +119,13 @@ class TestMidtownWithNoNetworkOrMirror:
             ink(guest)
             assert views(guest) == [pytest.approx(view, abs=2e-4)] * 2
             expect(guest.get_by_label("True rides")).to_be_checked()
-            guest.goto("about:blank")  # another origin
-            guest.set_content(page.get_by_label("Embed this view").input_value())
-            framed = guest.frame_locator("iframe")
-            expect(framed.locator("[data-count=false]")).to_have_text("0")
-            expect(framed.get_by_label("True rides")).to_be_checked()
+            blog = server.folder / "blog.html"  # another origin
+            blog.write_text(page.get_by_label("Embed this view").input_value())
+            with browser.new_page() as reader:
+                reader.goto(blog.as_uri())
+                framed = reader.frame_locator("iframe")
+                expect(framed.locator("[data-count=false]")).to_have_text("0")
+                expect(framed.get_by_label("True rides")).to_be_checked()
 
             page.get_by_role("button", name="Revoke").click()
             expect(page.get_by_label("Secret link 1")).to_have_count(0)
