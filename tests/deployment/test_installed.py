@@ -32,6 +32,7 @@ RUN = {
     "world": "midtown",
     "analyses": "reconstruction",
     "reconstruction-rides": 20,
+    "seed": 0,
 }
 
 
