@@ -5,9 +5,13 @@ from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+
 from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences
+from worldmaps.worlds import trials
+from worldmaps.worlds.policy import Habit, Policy
 
 Split = Literal["train", "validation", "test"]
 
@@ -88,6 +92,44 @@ class World(ABC):
     @abstractmethod
     def drawing(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """All that is needed to draw the world later: JSON values, and arrays."""
+
+    def identity(self, states: Array) -> Array:
+        """Rows that are equal just where the states are the same, leaving out any bookkeeping."""
+        return states
+
+    def same_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> trials.Pairs:
+        """For compression: two prefixes that reach one state, each shorter than `max_length`.
+
+        A trial depends on its number and the stream alone. Equal prefixes will be skipped.
+        """
+        return trials.recurring_states(self, numbers, stream, self.policies[0], max_length)
+
+    def different_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> trials.Pairs:
+        """For distinction: likewise, but any two that reach one state will be skipped."""
+        return trials.unrelated_prefixes(self, numbers, stream, self.policies[0], max_length)
+
+    def continuations(
+        self, states: Array, numbers: Ints, stream: Stream, room: Ints
+    ) -> trials.Continuations:
+        """For recall: legal continuations from each numbered state, of at most its `room` moves."""
+        return trials.playouts(self, states, numbers, stream, room)
+
+    def detours(self, starts: Array) -> Callable[[Array, int], Bools]:
+        """The moves that may be forced, given states and the tokens that could follow the move."""
+        return lambda states, _left: self.legal(states)
+
+    def exact_policy(self, policy: str, max_length: int) -> Policy | None:
+        """The next-move probabilities behind `sample`, or None where they cannot be worked out."""
+        if policy != "random":
+            return None
+
+        def uniform(states: Array) -> Floats:
+            legal = self.legal(states)
+            return np.asarray(legal / np.maximum(legal.sum(axis=1, keepdims=True), 1))
+
+        return Policy(
+            lambda _starts: Habit.of_state(uniform), "It makes any legal move, each as often."
+        )
 
     def spell(self, tokens: Ints) -> str:
         return " ".join(self.tokens[token] for token in tokens if token >= 0)

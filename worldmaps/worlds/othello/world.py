@@ -15,6 +15,7 @@ from worldmaps.worlds.boards import BoardWorld, Position
 from worldmaps.worlds.cells import CHANGED, Cases
 from worldmaps.worlds.othello import engine
 from worldmaps.worlds.othello.engine import BLACK, FLIPPED, MOVE_SQUARES, MOVER, NEXT, WHITE
+from worldmaps.worlds.trials import Pairs, unrelated_prefixes
 
 SQUARE_NAMES = tuple(f"{column}{row}" for row in range(1, 9) for column in "abcdefgh")
 EMPTY, MINE, YOURS = range(3)  # "mine" is the player who has just moved
@@ -45,7 +46,9 @@ class Othello(BoardWorld):
     rare_event = "pass"
     greedy_oracle = False
     defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "validity": {"samples": 500, "true_sequences": 1000}
+        "validity": {"samples": 500, "true_sequences": 1000},
+        "coherence": {"compression_trials": 60, "distinction_samples": 30},
+        "detours": {"sequences": 200},
     }
     outcome_names: ClassVar[Mapping[Outcome, str]] = {
         Outcome.VALID: "valid",
@@ -168,6 +171,12 @@ class Othello(BoardWorld):
 
     def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:
         return self.sample(numbers, stream, "random", split, 1).tokens
+
+    def identity(self, states: Array) -> Array:
+        return states[:, [BLACK, WHITE, NEXT]]
+
+    def different_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> Pairs:
+        return unrelated_prefixes(self, numbers, stream, "random", max_length, least=4)
 
     def oracle(self, starts: Array) -> Callable[[Array], Floats]:
         def probabilities(states: Array) -> Floats:

@@ -43,15 +43,15 @@ class Driver:
 
     def __init__(self, street_map: StreetMap) -> None:
         self.map = street_map
-        self._incoming = routing.incoming(street_map.targets)
+        self.incoming = routing.incoming(street_map.targets)
 
     def hops_to(self, destinations: Ints, most_turns: int = routing.UNREACHABLE) -> Ints:
-        return routing.hops_to(*self._incoming, destinations.astype(np.int64), most_turns)
+        return routing.hops_to(*self.incoming, destinations.astype(np.int64), most_turns)
 
     def metres_to(self, destination: int) -> Ints:
         """From every intersection, by road."""
         lengths, everywhere = self.map.lengths.astype(np.int32), np.arange(len(self.map))
-        return routing.distances_to(*self._incoming, lengths, destination, everywhere)
+        return routing.distances_to(*self.incoming, lengths, destination, everywhere)
 
     def has_pairs(self, split: Split, most_turns: int) -> bool:
         """Whether `most_turns` turns join any pair of `split`."""
@@ -122,7 +122,7 @@ class Driver:
         options = np.zeros(turns.shape, np.uint8)
         counts = routing.drive_shortest(
             self.map.targets,
-            *self._incoming,
+            *self.incoming,
             lengths,
             trips,
             np.lexsort((patterns, destinations)),

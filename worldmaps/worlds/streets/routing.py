@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 from numba import njit
 
-from worldmaps.arrays import Array, Ints
+from worldmaps.arrays import Array, Floats, Ints
 from worldmaps.randomness import uniform
 
 UNREACHABLE = 2**30
@@ -147,3 +147,18 @@ def wander(targets: Ints, origins: Ints, wanted: Ints, keys: Array, turns: Ints)
             here = targets[here, turns[ride, step]]
         stops[ride] = here
     return stops
+
+
+@njit(cache=True, nogil=True)
+def expected_visits(targets: Ints, destination: int, most: int) -> Floats:
+    """[turns, intersections]: how often a walk of so many random turns is at the destination."""
+    visits = np.zeros((most + 1, len(targets)))
+    visits[:, destination] = 1
+    for turns in range(1, most + 1):
+        for here in range(len(targets)):
+            total, ways = 0.0, 0
+            for there in targets[here]:
+                if there >= 0:
+                    total, ways = total + visits[turns - 1, there], ways + 1
+            visits[turns, here] += total / max(ways, 1)
+    return visits

@@ -10,14 +10,18 @@ from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.randomness import Stream
 from worldmaps.sequences import UNKNOWN, Sequences
 from worldmaps.worlds.base import Outcome, Split, World
+from worldmaps.worlds.policy import Policy
+from worldmaps.worlds.streets import policies
 from worldmaps.worlds.streets.geometry import DIRECTIONS
+from worldmaps.worlds.streets.policies import ARRIVED, DESTINATION, HERE
 from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME, Driver
 from worldmaps.worlds.streets.routing import UNREACHABLE
 from worldmaps.worlds.streets.street_map import NO_STREET, RIDE_WORD, StreetMap
+from worldmaps.worlds.streets.trials import RECALL_LENGTH, walks
+from worldmaps.worlds.trials import Continuations, Pairs, every_continuation
 
 ORACLE_FLOOR = 0.02  # the oracle's probability for each legal move but the best
 USUAL_DEGREE = 4  # the most streets that leave a corner of Manhattan
-HERE, DESTINATION, ARRIVED = range(3)  # the columns of a state
 
 _TRAILING_PADDING = {"<pad>", "[pad]", "pad"}
 
@@ -101,6 +105,35 @@ class StreetWorld(World):
             return chances
 
         return probabilities
+
+    def same_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> Pairs:
+        return walks(self.driver, numbers, stream, max_length, same=True)
+
+    def different_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> Pairs:
+        return walks(self.driver, numbers, stream, max_length, same=False)
+
+    def continuations(
+        self, states: Array, numbers: Ints, stream: Stream, room: Ints
+    ) -> Continuations:
+        return every_continuation(self, states, np.minimum(room, RECALL_LENGTH))
+
+    def detours(self, starts: Array) -> Callable[[Array, int], Bools]:
+        """Away from the destination, the turns that leave time to reach it and say `end`."""
+        destinations = np.unique(starts[:, DESTINATION])
+        hops = self.driver.hops_to(destinations, self.max_length)
+
+        def allowed(states: Array, left: int) -> Bools:
+            rows = np.searchsorted(destinations, states[:, DESTINATION])
+            moves = self.legal(states) & (states[:, HERE] != states[:, DESTINATION])[:, None]
+            moves[:, :END] &= hops[rows[:, None], self.map.targets[states[:, HERE]]] < left
+            return np.asarray(moves)
+
+        return allowed
+
+    def exact_policy(self, policy: str, max_length: int) -> Policy | None:
+        if policy == "random":
+            return policies.random_walks(self.driver, max_length - FRAME)
+        return (policies.noisy_paths if policy == "noisy" else policies.shortest_paths)(self.driver)
 
     def parse(self, line: str) -> tuple[list[int], str | None]:
         words = RIDE_WORD.findall(line)
