@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from worldmaps.analyses.allowed import ALLOWED
 from worldmaps.analyses.base import Analysis, PolicySettings, Settings
 from worldmaps.analyses.criteria import CRITERIA
 from worldmaps.analyses.evidence import EVIDENCE
@@ -26,6 +27,7 @@ ANALYSES = {
     for analysis in (
         RECONSTRUCTION,
         EVIDENCE,
+        ALLOWED,
         PROBES,
         PROJECTION,
         INTERVENTIONS,

@@ -14,10 +14,12 @@ from worldmaps.sources.base import Model, Source
 from worldmaps.sources.oracle import Oracle
 from worldmaps.sources.own_files import NO_HINTS, Hints, open_files
 from worldmaps.sources.recorded import read_recording
+from worldmaps.sources.state_blind import StateBlind
 from worldmaps.worlds.base import World
 from worldmaps.worlds.catalog import WORLDS, load_world
 
 ORACLE = "oracle"
+STATE_BLIND = "state-blind"
 UNTRAINED = "untrained:"
 PAPER_CREDIT = "Vafa, Chen, Rambachan, Kleinberg and Mullainathan (2024)"
 PAPER_URL = "https://arxiv.org/abs/2406.03689"
@@ -104,6 +106,13 @@ def named_sources() -> dict[str, SourceEntry]:
         "control",
         tuple(WORLDS),
     )
+    blind = SourceEntry(
+        STATE_BLIND,
+        "A model that ignores the state",
+        "It gives every move the same probability, whatever has been played.",
+        "control",
+        ("connect4", "lattice"),
+    )
     twins = [
         SourceEntry(
             UNTRAINED + entry.name,
@@ -115,7 +124,7 @@ def named_sources() -> dict[str, SourceEntry]:
         )
         for entry in bundled
     ]
-    return {entry.name: entry for entry in (*bundled, *_PUBLISHED, oracle, *twins)}
+    return {entry.name: entry for entry in (*bundled, *_PUBLISHED, oracle, blind, *twins)}
 
 
 def open_source(name: str | Path, world: World, seed: int = 0, hints: Hints = NO_HINTS) -> Source:
@@ -167,6 +176,8 @@ def _open_named(entry: SourceEntry, world: World) -> Source:
     if entry.name == ORACLE:
         return Oracle(world)
     entry.check_world(world.name)
+    if entry.name == STATE_BLIND:
+        return StateBlind(world)
     if entry.download:
         return read_recording(fetch(entry.download), world)
 

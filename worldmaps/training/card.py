@@ -37,11 +37,9 @@ class Card(BaseModel):
 
     @property
     def summary(self) -> str:
-        shape = self.recipe.shape
-        return (
-            f"A GPT with {shape.layers} layers of width {shape.width} "
-            f"({self.parameters / 1e6:.1f}M parameters)."
-        )
+        shape, total = self.recipe.shape, self.parameters
+        size = f"{total / 1e6:.1f}M" if total >= 1e5 else f"{total:,}"
+        return f"A GPT with {shape.layers} layers of width {shape.width} ({size} parameters)."
 
     def write(self, folder: Path) -> None:
         (folder / CARD_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

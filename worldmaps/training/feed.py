@@ -17,6 +17,7 @@ from worldmaps.worlds.base import World
 SEQUENCES_AT_ONCE = 2**17
 # In a large city few rides share a destination, and so many would hold up the first step.
 LARGE_VOCABULARY, SEQUENCES_AT_ONCE_IF_LARGE = 10_000, 2**11
+TOKENS_AT_ONCE = 2**24  # or long sequences would fill the memory
 THREADS = max(1, min(6, (os.cpu_count() or 1) // 2))
 
 
@@ -25,6 +26,7 @@ def training_batches(recipe: Recipe, world: World, first_step: int) -> Iterator[
     stream = Stream(recipe.seed, "training")
     large = len(world.tokens) > LARGE_VOCABULARY
     at_once = SEQUENCES_AT_ONCE_IF_LARGE if large else SEQUENCES_AT_ONCE
+    at_once = min(at_once, TOKENS_AT_ONCE // world.max_length)
     steps_at_once = max(1, at_once // recipe.batch)
 
     def generate(start: int) -> list[Sequences]:

@@ -5,6 +5,9 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 from worldmaps.errors import WorldMapsError
 from worldmaps.networks.shape import GPTShape
 from worldmaps.worlds.base import World
+from worldmaps.worlds.catalog import WORLDS
+from worldmaps.worlds.connect4 import Connect4
+from worldmaps.worlds.lattice import Lattice
 from worldmaps.worlds.streets.world import StreetWorld
 
 ANY_STREETS = ""  # the world of a recipe that is given its map when it is run
@@ -32,8 +35,9 @@ class Recipe(BaseModel):
         """This recipe for another street world than its own."""
         if world.name == self.world:
             return self
-        if not isinstance(world, StreetWorld) or self.world == "othello":
-            suits = "othello" if self.world == "othello" else "street worlds"
+        for_streets = self.world not in WORLDS or issubclass(WORLDS[self.world].kind, StreetWorld)
+        if not (for_streets and isinstance(world, StreetWorld)):
+            suits = "street worlds" if for_streets else self.world
             raise WorldMapsError(f"The recipe {self.name} is for {suits}, not {world.name}.")
         title = f"Taxi on {world.name}, {_RIDES[self.policy]}"
         return self.model_copy(update={"world": world.name, "title": title})
@@ -107,6 +111,26 @@ RECIPES = {
             shape=GPTShape(layers=6, width=192, heads=6, context=102, tied_head=True),
             steps=12_500,
             batch=1024,
+        ),
+        Recipe(
+            name="lattice-gpt",
+            title="Lattice-GPT, random walks",
+            world="lattice",
+            policy="random",
+            shape=GPTShape(layers=2, width=32, heads=4, context=Lattice.max_length - 1),
+            steps=1_500,
+            batch=32,
+            matrix_rate=1e-2,
+        ),
+        Recipe(
+            name="connect4-gpt",
+            title="Connect-4 GPT, random games",
+            world="connect4",
+            policy="random",
+            shape=GPTShape(layers=2, width=32, heads=4, context=Connect4.max_length - 1),
+            steps=1_500,
+            batch=8,
+            matrix_rate=1e-2,
         ),
         _streets("shortest", batch=160),
         _streets("noisy", batch=160),

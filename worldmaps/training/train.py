@@ -26,6 +26,7 @@ from worldmaps.zoo import WEIGHTS_FILE
 CHECKPOINT_FILE = "checkpoint.pt"
 CHECKPOINT_SECONDS = 20
 REPORT_SECONDS = 1
+MOST_SCORED_TOKENS = 700_000  # so that a world of long sequences is scored on fewer
 
 
 def train(
@@ -64,13 +65,17 @@ def train(
 
     progress(1.0, "Scoring on held-out sequences")
     model = load_model(folder, world)
+    usual, most = ValiditySettings(), MOST_SCORED_TOKENS // world.max_length
+    scoring = ValiditySettings(
+        samples=min(usual.samples, most), true_sequences=min(usual.true_sequences, most)
+    )
     card = Card(
         recipe=recipe,
         parameters=sum(parameter.numel() for parameter in model.network.parameters()),
         weights_sha256=model.fingerprint,
         world_fingerprint=world.fingerprint,
         cost=cost,
-        scores=score_model(model, ValiditySettings(), seed=0).metrics,
+        scores=score_model(model, scoring, seed=0).metrics,
     )
     card.write(folder)
     return card

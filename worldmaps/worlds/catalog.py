@@ -12,6 +12,8 @@ from worldmaps.errors import WorldMapsError
 from worldmaps.intake import archives
 from worldmaps.progress import Progress, silent
 from worldmaps.worlds.base import World
+from worldmaps.worlds.connect4 import COLUMNS, HEIGHT, Connect4
+from worldmaps.worlds.lattice import USUAL_CELLS, Lattice
 from worldmaps.worlds.othello.world import Othello
 from worldmaps.worlds.streets.midtown import midtown_map
 from worldmaps.worlds.streets.own import open_map
@@ -78,6 +80,22 @@ WORLDS = {
             "The 8 by 8 board game, seen only as the list of squares played.",
             Othello,
             lambda _progress: Othello(tournament_games, intervention_benchmark),
+            downloaded=False,
+        ),
+        WorldEntry(
+            "lattice",
+            "Lattice",
+            f"A line of {USUAL_CELLS} cells. Step left, stay or step right, but never off an end.",
+            Lattice,
+            lambda _progress: Lattice(),
+            downloaded=False,
+        ),
+        WorldEntry(
+            "connect4",
+            "Cumulative Connect-4",
+            f"{COLUMNS} columns of {HEIGHT} discs. Drop one into any column that is not full.",
+            Connect4,
+            lambda _progress: Connect4(),
             downloaded=False,
         ),
     )

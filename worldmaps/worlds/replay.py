@@ -91,4 +91,5 @@ def cut_at_finish(world: World, sequences: Sequences) -> Ints:
     """With no move that says "end", a model cannot stop, so the world stops it."""
     states, over = trace(world, sequences)
     over[over] = world.finished(states[over])
+    over[over] = ~world.legal(states[over]).any(axis=1)  # a walk may stop anywhere, but need not
     return np.where(over.cumsum(axis=1) > over, PADDING, sequences.tokens)

@@ -1,0 +1,32 @@
+"""A model that knows which moves exist, and nothing else."""
+
+import hashlib
+import sys
+
+import numpy as np
+
+from worldmaps.arrays import Ints
+from worldmaps.randomness import Stream
+from worldmaps.sequences import Sequences
+from worldmaps.sources.base import Model, Prediction
+from worldmaps.worlds.base import World
+
+
+class StateBlind(Model):
+    """Gives every move the same probability, whatever came before. Its top move is the first."""
+
+    batch_size = 512
+    context = sys.maxsize
+
+    def __init__(self, world: World) -> None:
+        self.world, self.max_length = world, world.max_length
+        self.fingerprint = hashlib.sha256(f"state-blind {world.fingerprint}".encode()).hexdigest()
+
+    def predict(self, sequences: Sequences) -> Prediction:
+        shape, count = sequences.tokens.shape, len(self.world.moves)
+        return Prediction(np.full((*shape, count), 1 / count), np.zeros(shape, np.int64))
+
+    def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
+        places = range(prompts.shape[1], self.max_length)
+        drawn = [stream.integers(len(self.world.moves), numbers, place) for place in places]
+        return np.column_stack([prompts, *drawn]).astype(np.int32)

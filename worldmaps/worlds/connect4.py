@@ -1,0 +1,52 @@
+"""Cumulative Connect-4 (Vafa et al. 2024, arXiv 2406.03689): discs pile up, and nobody wins."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from worldmaps.arrays import Array, Bools, Ints
+from worldmaps.worlds.toys import ToyWorld
+
+COLUMNS = 7
+# Along a random game, a given column is full for about 0.48 / sqrt(HEIGHT) of the time.
+HEIGHT = 100
+
+
+class Connect4(ToyWorld):
+    """The state is each column's count of discs. A move is legal unless its column is full."""
+
+    name = "connect4"
+    moves = tokens = tuple(str(column + 1) for column in range(COLUMNS))
+    nouns = ("game", "move")
+    max_length = COLUMNS * HEIGHT
+    fingerprint = hashlib.sha256(f"connect4 {HEIGHT} {moves}".encode()).hexdigest()
+    rules = np.repeat(np.arange(HEIGHT + 1)[:, None] < HEIGHT, COLUMNS, axis=1)
+    spellings: ClassVar[Mapping[str, int]] = {
+        word: move for names in (moves, "abcdefg") for move, word in enumerate(names)
+    }
+    initials = "".join(moves)
+    expected = f"a column from 1 to {COLUMNS}"
+    symmetric = True
+    defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "validity": {"samples": 200, "true_sequences": 200}
+    }
+
+    def start(self, headers: Ints) -> Array:
+        return np.zeros((len(headers), COLUMNS), np.int16)
+
+    def levels(self, states: Array) -> Ints:
+        return states
+
+    def legal(self, states: Array) -> Bools:
+        return states < HEIGHT  # as `rules` has it, without the look-up
+
+    def step(self, states: Array, moves: Ints) -> Array:
+        return np.asarray(states + (moves[:, None] == np.arange(COLUMNS)))
+
+    def finished(self, states: Array) -> Bools:
+        return np.asarray((states == HEIGHT).all(axis=1))
+
+    def features(self, states: Array) -> dict[str, Array]:
+        return {"heights": states}
