@@ -11,6 +11,7 @@ from worldmaps.exports.text_report import metres, stated
 LEFT, RIGHT, TOP, BOTTOM = 46, 322, 10, 196
 LABEL_GAP = 13
 MOST_DOTS = 16
+TICK_STEPS = ((12, 1), (30, 5), (70, 10), (160, 20), (800, 100))  # by the most points
 
 
 def line_chart(
@@ -35,7 +36,7 @@ def line_chart(
 
     drawn = [(line, points) for line, points in zip(lines, measured, strict=True) if points]
     ends = _spread([y(points[max(points)]["value"]) for _, points in drawn])
-    every = 1 if width <= 12 else 5 if width <= 30 else 10 if width <= 70 else 20
+    every = next((step for most, step in TICK_STEPS if width <= most), 200)
     places = [n for n in range(1, width + 1) if n == 1 or n % every == 0]
     return {
         "drawing": LineChart(

@@ -3,15 +3,16 @@
 import shlex
 from functools import cached_property
 
-from frontend.panels.illegal_moves import has_boards_to_show
+from frontend.figure_kinds import FigureKind, figure_kind
 from frontend.sentences import headline, nouns_of
 from tasks.catalog import source_of, world_of
 from tasks.models import Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES, default_settings, suitable_analyses
 from worldmaps.analyses.shards import whole_of
 from worldmaps.sources.catalog import SourceEntry
+from worldmaps.worlds.base import World
+from worldmaps.worlds.boards import BoardWorld
 from worldmaps.worlds.catalog import WorldEntry
-from worldmaps.worlds.othello.world import Othello
 
 METHODS = {"paper": "reconstruction", "evidence": "evidence"}
 
@@ -30,9 +31,13 @@ class RunView:
         summaries = {name: stage.summary for name, stage in self.done.items()}
         return headline(summaries, nouns_of(self.run))
 
+    @cached_property
+    def kind(self) -> FigureKind:
+        return figure_kind(self.run, self.world.kind if self.world else World)
+
     @property
     def has_boards(self) -> bool:
-        return self.world is not None and issubclass(self.world.kind, Othello)
+        return self.world is not None and issubclass(self.world.kind, BoardWorld)
 
     @property
     def has_probes(self) -> bool:
@@ -55,9 +60,7 @@ class RunView:
 
     @property
     def has_picture(self) -> bool:
-        if self.has_boards and not self.has_probes:
-            return has_boards_to_show(self.done.get("validity"))
-        return not self.done.keys().isdisjoint(["probes"] if self.has_boards else METHODS.values())
+        return self.kind.has_picture(self.done)
 
     @property
     def current(self) -> Stage | None:

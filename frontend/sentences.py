@@ -13,6 +13,12 @@ Metrics = Mapping[str, Metric]
 
 # Below this share of legal moves, a broken map is no surprise and the sentence shows none.
 MOSTLY_LEGAL = 0.95
+COHERENT = 0.95
+INCOHERENCES = {
+    "compression_precision": "it takes one state for several",
+    "distinction_recall": "it misses differences between states",
+    "distinction_precision": "it sees false differences between states",
+}
 SHORTFALLS = {
     "contained": "guessing does as well",
     "learned": "the moves alone or an untrained network give as much",
@@ -44,12 +50,73 @@ def headline(summaries: Mapping[str, Any], nouns: tuple[str, str] = ("ride", "tu
         return _about_the_board(summaries["probes"], summaries.get("criteria"))
     if "projection" in summaries:
         return _about_the_inner_map(summaries["projection"])
+    if "coherence" in summaries and (verdict := _coherence(summaries["coherence"]["metrics"])):
+        return _after_legality(legal, nouns[1], *verdict)
+    if "allowed" in summaries:
+        return _after_legality(legal, nouns[1], *_allowances(summaries["allowed"]["metrics"]))
+    if "detours" in summaries and (sentence := _about_detours(summaries["detours"], nouns[0])):
+        return sentence
     if not validity:
         return ""
     if legal is None:
         return f"None of its {nouns[0]}s is well formed."
     valid = percent(validity["valid_sequences"]["value"])
     return f"{_legal(legal, nouns[1])}, and {valid} of its {nouns[0]}s are valid from start to end."
+
+
+def _after_legality(legal: float | None, move: str, finding: str, is_fault: bool) -> str:
+    if legal is None:
+        return f"{finding[0].upper()}{finding[1:]}."
+    joint = "yet" if is_fault == (legal >= MOSTLY_LEGAL) else "and"
+    return f"{_legal(legal, move)}, {joint} {finding}."
+
+
+def _coherence(metrics: Metrics) -> tuple[str, bool] | None:
+    """What its weakest test shows, and whether that is a fault."""
+    values = {key: metrics[key]["value"] for key in INCOHERENCES if key in metrics}
+    scores = {key: value for key, value in values.items() if value is not None}
+    if not scores:
+        return None
+    weakest = min(scores, key=scores.__getitem__)
+    score = f"its {weakest.replace('_', ' ')} is {percent(scores[weakest])}"
+    if scores[weakest] >= COHERENT:
+        least = "at least " * (scores[weakest] < 1) + percent(scores[weakest])
+        tests = (
+            "all three tests" if len(scores) == len(INCOHERENCES) else "the tests that could run"
+        )
+        return f"its world is coherent: it scores {least} on {tests}", False
+    # It accepts the same after any two prefixes, whether or not they reach one state.
+    others = [value for key, value in scores.items() if key != weakest]
+    if weakest == "distinction_recall" and scores[weakest] <= 1 - COHERENT and others == [1, 1]:
+        return f"it ignores the state: {score}", True
+    return f"{INCOHERENCES[weakest]}: {score}", True
+
+
+def _allowances(metrics: Metrics) -> tuple[str, bool]:
+    broken, rules = _total(metrics, "false_moves"), metrics["false_moves"]["n"]
+    if "illegal_allowed" not in metrics:
+        return f"it breaks {broken or 'none'} of the {rules} rules of its world", bool(broken)
+    illegal, legal = (metrics[key]["value"] for key in ("illegal_allowed", "legal_allowed"))
+    if illegal:
+        share = "every illegal move" if illegal == 1 else f"{percent(illegal)} of illegal moves"
+        return f"it allows {share}", True
+    if legal is not None and legal < 1:
+        return f"it refuses {percent(1 - legal)} of legal moves", True
+    if illegal is None:
+        return "it never gets far enough for a move to be illegal", True
+    return "it allows just what the rules do", False
+
+
+def _about_detours(detours: Mapping[str, Any], sequence: str) -> str:
+    calm, forced = (
+        detours["metrics"].get(f"valid_random_{rate}", {}).get("value") for rate in (0, 10)
+    )
+    if calm is None or forced is None:
+        return ""
+    return (
+        f"Left alone, {percent(calm)} of its {sequence}s are valid; with a detour at one step in "
+        f"ten, {percent(forced)} are."
+    )
 
 
 def _about_the_inner_map(projection: Mapping[str, Any]) -> str:

@@ -17,6 +17,7 @@ from frontend.views import (
     sharing,
     signing_in,
     street_files,
+    toy_files,
     uploads,
 )
 
@@ -42,6 +43,7 @@ run_patterns = [
     path("page/ask/<uuid:question_id>/", live.answer, name="answer"),
     *projection_files.urlpatterns,
     *ride_files.urlpatterns,
+    *toy_files.urlpatterns,
     path("page/evidence/<slug:layer>.json", street_files.evidence_data, name="evidence-data"),
     path("page/evidence/<slug:layer>/<int:street>.json", street_files.rides_needing),
     path("page/world.json", street_files.world_data, name="world-data"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from frontend.figures import boards, charts, inside, maps
+from frontend.figures import boards, charts, inside, maps, toys
 from frontend.figures.viewpoint import Viewpoint
 from frontend.run_view import RunView
 from worldmaps.exports.figures.drawings import Picture
@@ -60,6 +60,7 @@ FIGURES = (
         inside.moves,
         applies=inside.was_moved,
     ),
+    Figure("allowed", "The true world, and what it allows", "allowed", toys.both, toys.PARAMETERS),
     Figure("boards", "The true board and the model's", "probes", boards.both, boards.PARAMETERS),
     Figure("probes-by-layer", "Squares read rightly, by layer", "probes", charts.by_layer),
     Figure("probes-by-square", "The probe's errors, by square", "probes", charts.by_square),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from frontend.panels import (
+    allowed,
     criteria,
     evidence,
     interventions,
@@ -23,6 +24,7 @@ PANELS: dict[str, Callable[[Stage], dict[str, Any]]] = {
     "probes": probes.context,
     "projection": projection.context,
     "interventions": interventions.context,
+    "allowed": allowed.context,
     "validity": validity.context,
 }
 

@@ -9,6 +9,7 @@ from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.utils.module_loading import import_string
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -17,9 +18,8 @@ from frontend.access import managed_run, may_manage, visible_run
 from frontend.forms import RunForm
 from frontend.panels import panels_of
 from frontend.run_view import RunView
-from frontend.views import board_files, street_files
 from frontend.views.problems import problem
-from frontend.views.stored import stored_file
+from frontend.views.stored import View, stored_file
 from tasks import artifacts, transitions
 from tasks.heartbeat import has_worker
 from tasks.models import Queue, Run, Stage
@@ -106,9 +106,7 @@ def again(request: HttpRequest, run_id: str) -> HttpResponse:
 
 @require_safe
 def thumbnail(request: HttpRequest, run_id: str) -> HttpResponse:
-    run = RunView(visible_run(request, run_id))
-    boards = board_files.thumbnail if run.has_probes else board_files.illegal_move_thumbnail
-    view = boards if run.has_boards else street_files.thumbnail
+    view: View = import_string(RunView(visible_run(request, run_id)).kind.thumbnail)
     return view(request, run_id)
 
 

@@ -62,6 +62,7 @@ SEEING = [
         for path in ("probes.safetensors", "page/boards.json", "page/game/1.json", "metrics.json")
     ),
     *(f"GET /runs/{{inside}}/page/inside/{name}.json" for name in ("overview", "model/1")),
+    *(f"GET /runs/{{toy}}/page/allowed/{place}.html" for place in ("1", "1/5")),
     *("GET /runs/{boards}/", "POST /runs/{boards}/page/ask/"),
     *("GET /runs/{boards}/page/ask/{question}/", "GET /api/v1/runs/{boards}"),
     "GET /api/v1/runs/{boards}/results",
@@ -154,6 +155,7 @@ def things(upload, owner, queue, monkeypatch):
         "inside": start_run(
             owner, "midtown-shortest", "midtown", only=["projection"], settings=SMALL
         ),
+        "toy": start_run(owner, "state-blind", "lattice", only=["allowed"]),
         "named": start_run(owner, "oracle", "midtown", settings=SMALL),
     }
     names = {"city": upload(CITY).pk, "model": model.pk}

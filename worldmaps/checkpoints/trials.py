@@ -22,6 +22,7 @@ from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences
 from worldmaps.worlds.base import World
 from worldmaps.worlds.replay import trace
+from worldmaps.worlds.toys import ToyWorld
 
 FIRST_ROUND = 8  # sequences
 MOST_SEQUENCES = 256
@@ -163,11 +164,16 @@ class _Examination:
         # Squares that are off by one still pass for legal on a full board, but not in the opening.
         if not self.world.header_length and best.legal_early < LEAST_LEGAL_EARLY:
             return False
+        if isinstance(self.world, ToyWorld) and self.world.symmetric:
+            return True  # no shuffle of its tokens would do worse
         numbering, moves = self.numberings[str(best.choices.numbering)], len(self.world.moves)
         # On streets, the shape of a grid alone makes most turns legal. Only places tell.
         ids, start = numbering.ids.copy(), moves if len(numbering.ids) > moves else 0
         places = start + np.flatnonzero(ids[start:] != ABSENT)
-        ids[places] = ids[places[np.argsort(_STREAM.uniform(places))]]
+        order = np.argsort(_STREAM.uniform(places))
+        if isinstance(self.world, ToyWorld):  # a shuffle of so few may move none
+            order = np.roll(np.arange(len(places)), 1)
+        ids[places] = ids[places[order]]
         decoy = self._measure(best.choices, len(self.truths), replace(numbering, ids=ids))
         return best.clearly_beats(decoy)
 

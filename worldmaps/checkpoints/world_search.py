@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 
 from worldmaps.checkpoints import fitting
-from worldmaps.checkpoints.description import Choices, Findings
+from worldmaps.checkpoints.description import Choices, Description, Findings
 from worldmaps.checkpoints.loaded import Loaded
-from worldmaps.checkpoints.trials import examine
+from worldmaps.checkpoints.trials import PLAUSIBLE_SPARE_TOKENS, examine
 from worldmaps.errors import DownloadError, WorldMapsError
 from worldmaps.progress import Progress, silent
 from worldmaps.worlds.base import World
 from worldmaps.worlds.catalog import WORLDS
+from worldmaps.worlds.toys import ToyWorld
 
 # Every map that must be downloaded has more tokens than this, so smaller models need no download.
 SMALL_VOCABULARY = 150
@@ -32,6 +33,8 @@ def search(
             continue
         try:
             world = load()
+            if len(loaders) > 1 and _too_large_for(model, world):
+                continue
             fitting.possible_numberings(model, world, wanted.numbering)
         except DownloadError as error:
             unfetched.append(f"The world {key} could not be tried. {error}")
@@ -66,6 +69,13 @@ def search(
     ]
     doubts = found[best].doubts + rivals + unfetched[:1]
     return best, worlds[best], found[best].model_copy(update={"doubts": doubts})
+
+
+def _too_large_for(model: Description, world: World) -> bool:
+    """Almost anything is legal in a toy world, so there the vocabulary must speak for the model."""
+    named = sum(map(bool, model.words or ()))
+    spare = (named or model.vocabulary) - len(world.tokens)
+    return isinstance(world, ToyWorld) and spare > PLAUSIBLE_SPARE_TOKENS
 
 
 def _legal(findings: Findings) -> float:

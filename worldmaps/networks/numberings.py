@@ -9,6 +9,7 @@ from worldmaps.arrays import Ints
 from worldmaps.worlds.base import World
 from worldmaps.worlds.othello.engine import MOVE_SQUARES
 from worldmaps.worlds.othello.world import Othello
+from worldmaps.worlds.toys import ToyWorld
 
 ABSENT = -1
 FROM_WORDS = "vocabulary"
@@ -51,6 +52,8 @@ def usual_numberings(world: World, vocabulary: int, any_size: bool = False) -> l
             Numbering("from-1", "In the world's order, from 1; padding is 0", order + 1, 0),
             Numbering("reversed", "In reverse alphabetical order, from 1", backwards, 0),
         ]
+        if isinstance(world, ToyWorld) and world.symmetric:
+            found.pop()  # it would tie with from-1
     found += [
         Numbering(f"from-{first}", f"In order from {first}, after special tokens", order + first, 0)
         for first in range(2, MOST_SPECIAL_TOKENS + 1)

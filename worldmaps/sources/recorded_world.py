@@ -6,16 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from worldmaps.arrays import Ints
 from worldmaps.errors import DownloadError, WorldMapsError
 from worldmaps.exports.text_report import percent
 from worldmaps.metrics import Metric, pooled_share, share
 from worldmaps.sequences import Sequences
-from worldmaps.sources.readers.rows import BLOCK, WrongWorldError
+from worldmaps.sources.readers.rows import BLOCK, Rows, WrongWorldError
 from worldmaps.sources.recorded import Recording, read_recording, read_rows
 from worldmaps.worlds.base import Outcome, World
 from worldmaps.worlds.replay import judge, trace
+from worldmaps.worlds.toys import ToyWorld
 
 SAMPLE = BLOCK  # sequences from the start of the file that each world is tried on
+TOY_SAMPLE = 64  # they have so few words that this settles it, and others' files pay little
+LEAST_TOY_MOVES = 4  # in the median sequence; fewer could be some other file's column of numbers
 MOSTLY_LEGAL = 0.7  # more than another world's numbers reach by luck
 RIVAL = 1.25  # a world with at most this many times the best one's shortfall fits about as well
 
@@ -46,7 +50,7 @@ def guess_world(
     path: Path, worlds: Iterable[Callable[[], World]], name: str | None = None
 ) -> WorldGuess:
     """Worlds are loaded in order, until no later one could do better. The first wins a tie."""
-    name = name or path.name
+    name, worlds = name or path.name, list(worlds)
     tried: list[Fit] = []
     missing: list[str] = []
     best: tuple[Fit, World] | None = None
@@ -56,7 +60,7 @@ def guess_world(
         except DownloadError as error:
             missing.append(str(error))
             continue
-        tried.append(fit := _try(path, world, name))
+        tried.append(fit := _try(path, world, name, rivals=len(worlds) > 1))
         if fit.readable and (best is None or _rank(fit) > _rank(best[0])):
             best = fit, world
         if fit.certain and fit.score:
@@ -82,15 +86,19 @@ def _rank(fit: Fit) -> tuple[float, float]:
     return fit.score, fit.readable
 
 
-def _try(path: Path, world: World, name: str) -> Fit:
+def _try(path: Path, world: World, name: str, rivals: bool) -> Fit:
+    is_toy = isinstance(world, ToyWorld)
     try:
-        rows = read_rows(path, world, name, SAMPLE)
+        rows = read_rows(path, world, name, TOY_SAMPLE if is_toy else SAMPLE)
     except WrongWorldError as error:
         return Fit(world.name, 0.0, 0.0, share(0, 0), refusal=error.reason)
     sequences = rows.sequences()[:SAMPLE]
     verdicts = judge(world, sequences)
     sound = verdicts.outcomes != Outcome.MALFORMED
     moves = sequences.lengths - world.header_length
+    if is_toy and rivals and not _plainly_toy(world, rows, moves * sound):
+        refusal = f"too few of its {rows.unit}s are long enough, and well formed, to tell"
+        return Fit(world.name, 0.0, 0.0, share(0, 0), refusal=refusal)
     kept = np.where(moves > 0, verdicts.legal_moves / np.maximum(moves, 1), sound)
     legal = pooled_share(verdicts.legal_moves, verdicts.tried_moves)
     # Maps share their words, so only a faultless fit rules the others out. A game's are its own.
@@ -104,6 +112,11 @@ def _try(path: Path, world: World, name: str) -> Fit:
         "" if sound.any() else f"its first {len(sequences):,} sequences are malformed",
         certain=bool(kept.min() == 1 or (own_words and sound.mean() > 0.5)),
     )
+
+
+def _plainly_toy(world: World, rows: Rows, moves: Ints) -> bool:
+    in_words = rows.by_name and not world.moves[0].isdigit()
+    return bool(np.median(moves) >= (1 if in_words else LEAST_TOY_MOVES))
 
 
 def _chance(world: World, sequences: Sequences) -> float:

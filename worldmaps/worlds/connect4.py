@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from worldmaps.arrays import Array, Bools, Ints
+from worldmaps.randomness import Stream, uniform
 from worldmaps.worlds.toys import ToyWorld
+from worldmaps.worlds.trials import Pairs, cut
 
 COLUMNS = 7
 # Along a random game, a given column is full for about 0.48 / sqrt(HEIGHT) of the time.
@@ -47,6 +49,18 @@ class Connect4(ToyWorld):
 
     def finished(self, states: Array) -> Bools:
         return np.asarray((states == HEIGHT).all(axis=1))
+
+    def same_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> Pairs:
+        """A game's opening, and the same moves shuffled: any order is legal, and as likely."""
+        games = self.sample(numbers, stream.child("pool"), "random", "test", max_length - 1).tokens
+        places = np.arange(games.shape[1])
+        lengths = 2 + stream.integers(len(places) - 1, numbers)
+        keys = stream.child("order").keys(numbers)
+        with np.errstate(over="ignore"):
+            ranks = np.column_stack([uniform(keys, place) for place in places])
+        order = np.argsort(ranks + (places >= lengths[:, None]), axis=1)
+        shuffled = np.take_along_axis(games, order, axis=1)
+        return Pairs.of(cut(games, lengths), cut(shuffled, lengths), lengths <= len(places))
 
     def features(self, states: Array) -> dict[str, Array]:
         return {"heights": states}

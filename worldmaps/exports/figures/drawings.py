@@ -6,6 +6,7 @@ from typing import Literal
 
 from worldmaps.analyses.projection import DecodedMap
 from worldmaps.analyses.reconstruction import InferredMap
+from worldmaps.exports.diagrams import Diagram
 from worldmaps.metrics import Metric
 from worldmaps.worlds.streets.street_map import StreetMap
 
@@ -111,7 +112,7 @@ class DecodedMaps:
     chosen: Sequence[Sequence[int]] = ()  # those that stand out
 
 
-Drawing = LineChart | BarChart | Mesh | Board | Maps | DecodedMaps
+Drawing = LineChart | BarChart | Mesh | Board | Maps | DecodedMaps | Diagram
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from worldmaps.exports.figures import boards, charts, decoded_maps, maps, palette
+from worldmaps.exports.diagrams import Diagram
+from worldmaps.exports.figures import boards, charts, decoded_maps, diagrams, maps, palette
 from worldmaps.exports.figures.drawings import (
     CARD_PIXELS,
     BarChart,
@@ -43,6 +44,7 @@ PAINTERS: dict[type, Callable[[Sheet, Any, Box], float]] = {
     Maps: maps.draw_maps,
     DecodedMaps: decoded_maps.draw_decoded_maps,
     Board: boards.draw_board,
+    Diagram: diagrams.draw_diagram,
     LineChart: charts.draw_lines,
     BarChart: charts.draw_bars,
     Mesh: charts.draw_mesh,

@@ -3,8 +3,10 @@
 import csv
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from worldmaps.worlds.base import World
+from worldmaps.worlds.toys import ToyWorld
 
 PADDING_WORDS = {
     "pad",
@@ -22,6 +24,7 @@ PADDING_WORDS = {
 }
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 _COUNTER = re.compile(r"\D*(\d{1,4})")
+_INDEXED = re.compile(r"""\s*"?(\d{1,8})[.:)"]?([\t;,| ])""")
 _SHORT_TITLE = re.compile(r"\d+ [a-z]{4,}|[a-z]{4,} \w+", re.I)  # "1000 samples", "Model B2"
 _FILLERS = {"pad", "pass", "pa", "nan"}
 _NUMBERS_IN_A_DATE = 7
@@ -31,9 +34,12 @@ _MOST_OTHER_COLUMNS = 32  # on each side
 class Vocabulary:
     def __init__(self, world: World) -> None:
         self._tokens = {token.lower() for token in world.tokens}
+        self._toy = world if isinstance(world, ToyWorld) else None
 
     def appears_in(self, text: str) -> bool:
         """Whether `text` is at least half tokens, not counting numbers that are none."""
+        if self._toy and not self._toy.parse(text)[1]:  # its moves have several spellings
+            return True
         words = self._words(text)
         known = sum(word in self._tokens for word in words)
         return known > 0 and known >= sum(self._is_prose(word) for word in words)
@@ -78,6 +84,21 @@ class Columns:
     def of(self, line: str) -> str:
         cells = _cells(line, self.separator)
         return " ".join(cells[self.before : len(cells) - self.after])
+
+
+def index_column(lines: list[str], world: ToyWorld) -> Columns | None:
+    """A first column that numbers the lines, and that stands apart from a toy world's moves.
+
+    Those may be numbers too, so it must have a separator of its own, or a number that is no move.
+    """
+    found = [_INDEXED.match(line) for line in lines]
+    counts = [int(each[1]) for each in found if each]
+    if len(counts) < max(2, len(lines)) or any(b != a + 1 for a, b in pairwise(counts)):
+        return None
+    separator = next(each[2] for each in found if each)
+    apart = all(len(_cells(line, separator)) == 2 for line in lines)
+    no_moves = any(str(count) not in world.spellings for count in counts)
+    return Columns(separator, 1, 0) if apart or no_moves else None
 
 
 def possible_columns(lines: list[str], vocabulary: Vocabulary) -> list[Columns]:

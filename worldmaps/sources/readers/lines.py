@@ -7,10 +7,16 @@ from itertools import chain, islice
 import numpy as np
 
 from worldmaps.arrays import Array
-from worldmaps.sources.readers.layout import PADDING_WORDS, Vocabulary, possible_columns
+from worldmaps.sources.readers.layout import (
+    PADDING_WORDS,
+    Vocabulary,
+    index_column,
+    possible_columns,
+)
 from worldmaps.sources.readers.numbers import MOST_COLUMNS, Block, read_numbers
 from worldmaps.sources.readers.rows import BLOCK, MOST_CHARACTERS, Rows, quoted
 from worldmaps.worlds.base import World
+from worldmaps.worlds.toys import ToyWorld
 
 Line = tuple[int, str]
 MOST_HEADINGS = 10
@@ -53,7 +59,11 @@ def read_lines(lines: Iterable[Line], rows: Rows) -> None:
     body = chain(head[:1], (each for each in chain(head[1:], content) if each[1] not in headings))
 
     select: Callable[[str], str] = str
-    if not _mostly_readable(sample, world):
+    index = index_column(sample, world) if isinstance(world, ToyWorld) else None
+    if index and _mostly_readable([index.of(line) for line in sample], world):
+        select = index.of
+        rows.notes.append("The first column was skipped, as an index.")
+    elif not _mostly_readable(sample, world):
         if 2 * sum(map(_is_numbers, sample)) > len(sample):
             labelled = all(_numbers(line)[-1] == np.inf for line in sample)
             rows.notes += ["The last column was skipped, as a label."] * labelled

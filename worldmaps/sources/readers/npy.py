@@ -15,7 +15,7 @@ from worldmaps.intake.sniffing import cut_off
 from worldmaps.sequences import batches
 from worldmaps.sources.readers.lines import read_lines
 from worldmaps.sources.readers.numbers import MOST_COLUMNS, Block, read_numbers
-from worldmaps.sources.readers.rows import BLOCK, MOST_CHARACTERS, MOST_TOKENS, Rows
+from worldmaps.sources.readers.rows import BLOCK, MOST_CHARACTERS, Rows, most_tokens
 
 
 def is_npy(head: bytes) -> bool:
@@ -27,7 +27,7 @@ def read_npy(path: Path, rows: Rows) -> None:
     array = _mapped(path, rows.name)
     if array.dtype.kind in "SU":
         table = array.reshape(len(array), -1)
-        if array.ndim == 1 and len(array) <= MOST_TOKENS and _single_words(table, rows):
+        if array.ndim == 1 and len(array) <= most_tokens(rows.world) and _single_words(table, rows):
             table = table.T
         if table.shape[1] * table.itemsize > 4 * MOST_CHARACTERS:
             raise WorldMapsError(f"A row of {rows.name} is over {MOST_CHARACTERS:,} characters.")

@@ -8,6 +8,7 @@ from worldmaps.arrays import Array, Ints
 from worldmaps.sequences import PADDING, UNKNOWN
 from worldmaps.worlds.base import World
 from worldmaps.worlds.boards import BoardWorld
+from worldmaps.worlds.toys import ToyWorld
 
 SKIPPED = -3  # a written pass, which the rules make unasked
 ALWAYS_PADDING = (-1, -100)  # and NaN
@@ -28,12 +29,17 @@ class Numbering:
 def numberings(world: World) -> list[Numbering]:
     """The first is the world's own."""
     own = np.arange(len(world.tokens))
+    move_ids = [
+        Numbering(f"move ids from 0 to {len(own) - 1}", np.r_[own, PADDING]),
+        Numbering(f"move ids from 1 to {len(own)}", np.r_[PADDING, own]),
+    ]
+    if isinstance(world, ToyWorld):
+        return move_ids
     if not isinstance(world, BoardWorld):
         return [Numbering(f"the token numbers of {world.name}", own)]
     cells, count = _cell_tokens(type(world)), len(world.cells)
     return [
-        Numbering(f"move ids from 0 to {len(own) - 1}", np.r_[own, PADDING]),
-        Numbering(f"move ids from 1 to {len(own)}", np.r_[PADDING, own]),
+        *move_ids,
         Numbering(f"squares from 0 to {count - 1}", np.r_[cells, SKIPPED]),
         Numbering(f"squares from 1 to {count}", np.r_[PADDING, cells]),
         by_row_and_column(type(world)),

@@ -9,9 +9,10 @@ import numpy as np
 from worldmaps.arrays import Array, Ints
 from worldmaps.sequences import PADDING, UNKNOWN, Sequences
 from worldmaps.sources.readers.numberings import ALWAYS_PADDING, SKIPPED, Numbering, numberings
-from worldmaps.sources.readers.rows import MOST_TOKENS, Rows, WrongWorldError, too_long
+from worldmaps.sources.readers.rows import Rows, WrongWorldError, most_tokens, too_long
 from worldmaps.worlds.base import World
 from worldmaps.worlds.replay import judge, well_formed
+from worldmaps.worlds.toys import ToyWorld
 
 MOST_COLUMNS = 2048  # padding included
 Block = tuple[Array, Ints]  # float64 [rows, columns], and each row's number in the file
@@ -43,12 +44,12 @@ def add_numbers(block: Block, numbering: Numbering, rows: Rows) -> None:
     values, numbers = block
     tokens, places = _packed(numbering.tokens(values))
     used = np.flatnonzero(tokens[:, 0] != PADDING)
-    lengths = Sequences(tokens).lengths
-    sound = well_formed(rows.world, Sequences(tokens)) & (lengths <= MOST_TOKENS)
+    lengths, most = Sequences(tokens).lengths, most_tokens(rows.world)
+    sound = well_formed(rows.world, Sequences(tokens)) & (lengths <= most)
     problems = {}
     for row in used[~sound[used]]:
-        if lengths[row] > MOST_TOKENS:
-            problem = too_long(lengths[row])
+        if lengths[row] > most:
+            problem = too_long(lengths[row], rows.world)
         elif (unknown := tokens[row] == UNKNOWN).any():
             place = places[row, unknown.argmax()]
             problem = _stray(values[row, place], place + 1, numbering)
@@ -82,7 +83,7 @@ def _packed(tokens: Ints) -> tuple[Ints, Ints]:
 
 
 def _try(world: World, values: Array, numbering: Numbering, first_column: int) -> _Trial:
-    tokens = _packed(numbering.tokens(values[:, first_column:]))[0][:, :MOST_TOKENS]
+    tokens = _packed(numbering.tokens(values[:, first_column:]))[0][:, : most_tokens(world)]
     # A stray number late in a row says nothing against the moves before it.
     spoiled = np.logical_or.accumulate(tokens == UNKNOWN, axis=1)
     verdicts = judge(world, Sequences(np.where(spoiled, PADDING, tokens)).trimmed())
@@ -90,8 +91,36 @@ def _try(world: World, values: Array, numbering: Numbering, first_column: int) -
     return _Trial(numbering, first_column, tokens, legal, tried)
 
 
+def _choose_by_range(values: Array, rows: Rows) -> _Trial:
+    """In a toy world almost anything is legal, so the numbers that occur must decide."""
+    world, first = rows.world, values[:, 0]
+    counts_up = len(first) > 1 and bool((np.diff(first) == 1).all())
+    trials = []
+    for numbering in numberings(world):
+        strays = numbering.tokens(first) < 0
+        skipped = values.shape[1] > 1 and (strays.all() or (counts_up and strays.any()))
+        trials.append(_try(world, values, numbering, int(skipped)))
+    best = max(trials, key=lambda trial: (_sound_rows(trial), trial.legal))
+    rows.notes.append(f"The numbers were read as {best.numbering.description}.")
+    if best.first_column:
+        rows.notes.append("The first column was skipped, as an index or a start token.")
+    rival = next(each for each in trials if each is not best)
+    if _sound_rows(rival) == _sound_rows(best) > 0:
+        rows.doubts.append(
+            f"The numbering is doubtful: they could also be {rival.numbering.description}. "
+            "Write the moves by name to settle it."
+        )
+    return best
+
+
+def _sound_rows(trial: _Trial) -> int:
+    return int((trial.tokens != UNKNOWN).all(axis=1).sum())
+
+
 def _choose(values: Array, rows: Rows) -> _Trial:
     world, candidates = rows.world, numberings(rows.world)
+    if isinstance(world, ToyWorld):
+        return _choose_by_range(values, rows)
     starts = range(min(2, values.shape[1]))
     trials = [_try(world, values, each, start) for start in starts for each in candidates]
     best, *others = sorted(trials, key=lambda trial: -trial.legal)

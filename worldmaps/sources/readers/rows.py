@@ -21,8 +21,13 @@ class WrongWorldError(WorldMapsError):
         self.reason = reason or message
 
 
-def too_long(words: int) -> str:
-    return f"it has {words:,} words, and at most {MOST_TOKENS} are allowed"
+def most_tokens(world: World) -> int:
+    """In one sequence. A model may well write on after a long game is over."""
+    return max(MOST_TOKENS, 2 * world.max_length)
+
+
+def too_long(words: int, world: World) -> str:
+    return f"it has {words:,} words, and at most {most_tokens(world):,} are allowed"
 
 
 def quoted(text: str, most: int = 40) -> str:
@@ -51,8 +56,8 @@ class Rows:
         return self._wanted is not None and self.count >= self._wanted
 
     def add(self, number: int, tokens: list[int], problem: str | None) -> None:
-        if len(tokens) > MOST_TOKENS:
-            problem = too_long(len(tokens))
+        if len(tokens) > most_tokens(self.world):
+            problem = too_long(len(tokens), self.world)
         if problem:
             self.problems[number] = problem
         self._waiting[number] = [UNKNOWN] if problem else tokens

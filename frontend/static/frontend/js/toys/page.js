@@ -1,0 +1,64 @@
+// Move along a toy world's sequence. The server draws each position, and the address names it.
+
+import { remember } from "../dom.js";
+
+const $ = (id) => document.getElementById(id);
+
+let wanted = null; // the latest choice that has not been fetched
+let fetching = false;
+
+async function drawn({ game, move }) {
+  const place = move === null ? game : `${game}/${move}`;
+  const response = await fetch($("figure").dataset.positions.replace(/0\.html$/, `${place}.html`));
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  return new DOMParser().parseFromString(await response.text(), "text/html").getElementById("toy-position");
+}
+
+function show(position) {
+  const { game, move, first, last, story } = position.dataset;
+  $("toy-position").replaceWith(position);
+  $("story").textContent = story;
+  if (wanted) return; // the slider has moved on, and must not be pulled back
+  Object.assign($("move"), { min: first, max: last, value: move });
+  remember({ game, move });
+}
+
+// One request at a time, so that a quick drag skips positions and never queues them.
+async function choose(move) {
+  wanted = { game: $("game").value, move };
+  if (fetching) return;
+  fetching = true;
+  while (wanted) {
+    const choice = wanted;
+    wanted = null;
+    try {
+      show(await drawn(choice));
+      $("refusal").hidden = true;
+    } catch (error) {
+      Object.assign($("refusal"), { hidden: false, textContent: `That position could not be loaded. ${error.message}` });
+    }
+  }
+  fetching = false;
+}
+
+function step(by) {
+  $("move").stepUp(by);
+  choose($("move").value);
+}
+
+// The figure arrives when its stage finishes, so the document does the listening.
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "move") choose(target.value);
+  if (target.id === "game") choose(null);
+});
+document.addEventListener("click", ({ target }) => {
+  const by = { back: -1, forward: 1 }[target.id];
+  if (by) step(by);
+});
+document.addEventListener("keydown", (event) => {
+  const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const taken = event.defaultPrevented || event.altKey || event.metaKey || event.target.matches("input, select");
+  if (!by || taken || !$("toy-position")) return;
+  event.preventDefault();
+  step(by);
+});

@@ -1,0 +1,1 @@
+"""The pictures of the toy worlds: what the rules allow, beside what a source does."""
