@@ -6,29 +6,64 @@ from django.db import transaction
 from tasks import transitions
 from tasks.models import Run, Stage, Status
 from tasks.runs import create_run
-from worldmaps.sources.catalog import named_sources
+from worldmaps.analyses.plan import ANALYSES, plan
+from worldmaps.sources.catalog import SourceEntry, named_sources
+from worldmaps.worlds.catalog import WORLDS
 
+# One map and one network, trained on three kinds of ride. The gallery offers them side by side.
+COMPARED = ("lower-manhattan-shortest", "lower-manhattan-noisy", "lower-manhattan-random")
 # The first needs no download, so that there is soon something to see on any machine.
 EXAMPLES = (
     "midtown-shortest",
     "published-random",
     "othello-gpt",
+    "state-blind",
+    *COMPARED,
     "published-shortest",
     "published-noisy",
-    "lower-manhattan-shortest",
 )
+UPGRADE = "to add the analyses of a newer release"  # the reason of such a re-run, and its mark
 
 
 @transaction.atomic
 def add_examples(owner: User) -> None:
-    """Add those that are missing, and replace those that failed, as for want of a network."""
+    """Add those that are missing, and replace those that failed, as for want of a network.
+
+    One that an earlier release made without some analysis is repeated, and itself left whole.
+    """
     User.objects.select_for_update(no_key=True).get(pk=owner.pk)  # servers may start together
     for name in EXAMPLES:
-        earlier = Run.objects.filter(example=name)  # several, if the admin has repeated it
-        if any(run.status != Status.FAILED for run in earlier):
-            continue
-        earlier.delete()
-        create_run(owner, name, named_sources()[name].worlds[0], public=True, example=name)
+        source = named_sources()[name]
+        earlier = Run.objects.filter(example=name)  # several, if it has been repeated
+        runs = list(earlier.prefetch_related("stages"))
+        sound = [run for run in runs if run.status != Status.FAILED]
+        if not sound:
+            earlier.delete()
+            create_run(owner, name, source.worlds[0], public=True, example=name)
+        elif not any(run.settings.keys() >= _analyses_of(source) for run in sound):
+            failed = [run.pk for run in runs if run not in sound]
+            earlier.filter(pk__in=failed, rerun_reason=UPGRADE).delete()
+            _upgrade(sound[0], source)
+
+
+def _analyses_of(source: SourceEntry) -> set[str]:
+    steps = plan(WORLDS[source.worlds[0]].kind, has_activations=source.has_activations)
+    return {step.analysis.name for step in steps} & ANALYSES.keys()
+
+
+def _upgrade(old: Run, source: SourceEntry) -> None:
+    """With today's default settings, so that it can be compared with the other examples."""
+    if old.public:  # else the admin has taken it out of the gallery
+        create_run(
+            old.owner,
+            source.name,
+            source.worlds[0],
+            title=old.title,
+            public=True,
+            example=old.example,
+            rerun_of=old,
+            rerun_reason=UPGRADE,
+        )
 
 
 def start_next_example() -> None:

@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from frontend.compare.shelf import Shelf
 from frontend.run_view import RunView
-from tasks.examples import EXAMPLES
+from tasks.examples import COMPARED, EXAMPLES, UPGRADE
 from tasks.lineage import replaced_in_public
 from tasks.models import UNFINISHED, Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES
@@ -22,7 +23,10 @@ def gallery(request: HttpRequest) -> HttpResponse:
     stages = Stage.objects.filter(run=OuterRef("pk"))
     worth_showing = Q(status=Status.DONE, name__in=ANALYSES) | Q(status__in=UNFINISHED)
     public = Run.objects.filter(public=True).alias(shown=Exists(stages.filter(worth_showing)))
-    public = public.exclude(replaced_in_public())
+    # An example from an earlier release keeps its place until its successor is complete.
+    incomplete = Exists(stages.exclude(status=Status.DONE))
+    successor = Q(incomplete, rerun_reason=UPGRADE, rerun_of__public=True)
+    public = public.exclude(replaced_in_public()).exclude(successor)
     # People's runs come first, newest first; then the examples, in their own order.
     example_order = Case(*(When(example=name, then=n) for n, name in enumerate(EXAMPLES)))
     runs = public.filter(shown=True).order_by(example_order.asc(nulls_first=True), "-created_at")
@@ -30,6 +34,9 @@ def gallery(request: HttpRequest) -> HttpResponse:
     context = page_of_runs(request, runs) | {
         "failed_examples": failed.filter(rerun_of=None).distinct().order_by("created_at")
     }
+    if last := [view for view in context["views"] if view.run.example == COMPARED[-1]]:
+        context["trio"] = Shelf(COMPARED).trio()
+        context["trio_after"] = last[-1]
     return render(request, "frontend/gallery.html", context)
 
 

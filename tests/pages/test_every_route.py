@@ -26,6 +26,8 @@ RIDES = {"rides.txt": b"1401 1601 NE NE end\n1401 ?\n" + b"1601 1501 SW end\n" *
 OPEN = [
     *("GET /", "GET /sign-in/", "GET /reset/", "GET /api/v1/gallery"),
     *("GET /api/v1/docs", "GET /api/v1/openapi.json"),
+    *("GET /guide/", "GET /compare/", "GET /leaderboard/", "GET /leaderboard/midtown/"),
+    "GET /leaderboard/midtown/preview.png",
 ]
 # These check a secret or a setting of their own, in test_access, test_accounts or test_deployment.
 TESTED_ELSEWHERE = [
@@ -66,6 +68,8 @@ SEEING = [
     *("GET /runs/{boards}/", "POST /runs/{boards}/page/ask/"),
     *("GET /runs/{boards}/page/ask/{question}/", "GET /api/v1/runs/{boards}"),
     "GET /api/v1/runs/{boards}/results",
+    *(f"GET /compare/{{streets}},{{named}}/{path}" for path in ("", "preview.png", "page/links/")),
+    "POST /compare/{streets},{named}/page/links/",
 ]
 SEEING_WITH_AN_ACCOUNT = ["POST /runs/{named}/again/", "POST /api/v1/runs/{named}/again"]
 OWNING = [
@@ -87,6 +91,7 @@ BODIES = {
     "/api/v1/runs": {"source": "midtown-shortest"},
     "/api/v1/uploads": {"hub_id": "some/model"},
     "page/share/": {"public": "yes"},
+    "page/links/": {"days": ""},
     "rename/": {"name": "Mine"},
     "tokens/": {"name": "Mine"},
 }

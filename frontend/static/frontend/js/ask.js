@@ -25,13 +25,14 @@ async function fetchAnswer(url, body) {
 
 export function ask(url, question) {
   const body = JSON.stringify(question);
-  if (!answers.has(body)) {
+  const key = url + body; // a comparison puts one question to several models
+  if (!answers.has(key)) {
     if (answers.size >= ANSWERS_KEPT) answers.delete(answers.keys().next().value);
     const answer = fetchAnswer(url, body).catch((error) => {
-      answers.delete(body);
+      answers.delete(key);
       throw error instanceof TypeError ? new Error("The server could not be reached.") : error;
     });
-    answers.set(body, answer);
+    answers.set(key, answer);
   }
-  return answers.get(body);
+  return answers.get(key);
 }

@@ -1,0 +1,49 @@
+"""The sentence that opens a comparison, made from its numbers."""
+
+from collections.abc import Sequence
+
+from frontend.compare.table import Row, Section
+from worldmaps.exports.text_report import value_of
+
+# The first of each that every run has measured.
+SURFACE = {
+    "validity.legal_next": "their top {move}s are legal {range} of the time",
+    "validity.valid_sequences": "{range} of their {sequence}s are valid",
+}
+DEPTH = {
+    "coherence.distinction_recall": "they see {range} of the real differences between states",
+    "reconstruction.false_streets": "their rides need {range} streets that don't exist",
+    "probes.best_accuracy": "a probe reads {range} of their boards",
+    "projection.best_accuracy": "a probe finds the taxi in them {range} of the time",
+    "evidence.false_streets": "evidence backs {range} false streets in each",
+}
+
+
+def headline_rows(sections: Sequence[Section]) -> list[Row]:
+    rows = {
+        row.measure.name: row
+        for section in sections
+        for row in section.rows
+        if all(cell.metric for cell in row.cells)
+    }
+    firsts = (next((name for name in names if name in rows), None) for names in (SURFACE, DEPTH))
+    return [rows[name] for name in firsts if name]
+
+
+def headline(rows: Sequence[Row], nouns: tuple[str, str]) -> str:
+    """Empty until the runs have a metric in common."""
+    clauses = [
+        (SURFACE | DEPTH)[row.measure.name].format(
+            range=_range(row), sequence=nouns[0], move=nouns[1]
+        )
+        for row in rows
+    ]
+    sentence = ", and ".join(clauses)
+    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _range(row: Row) -> str:
+    metrics = [cell.metric for cell in row.cells if cell.metric]
+    metrics.sort(key=lambda metric: metric["value"] or 0)
+    ends = (value_of(metrics[end], row.measure.key) for end in (0, -1))
+    return " to ".join(dict.fromkeys(ends))

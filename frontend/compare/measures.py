@@ -1,0 +1,188 @@
+"""The metrics that are worth setting side by side. To compare or rank another, list it here."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from tasks.models import Stage
+from worldmaps.analyses.plan import ANALYSES, suitable_analyses
+from worldmaps.metrics import Metric
+from worldmaps.worlds.catalog import WorldEntry
+
+# What a perfect source scores is stored under one of these names.
+PERFECT = ("oracle", "true_rides")
+OWN_CONTROLS = {
+    "policy": "Its training policy",
+    "untrained": "Untrained twin",
+    "tokens": "Tokens alone",
+    "corrupted_rides": "Random errors",
+}
+TOPICS = {
+    "validity": "Keeping to the rules",
+    "reconstruction": "The map, by the paper's method",
+    "evidence": "The map, by evidence",
+    "coherence": "One coherent world",
+    "detours": "Detours",
+    "probes": "The state inside it",
+    "projection": "The map inside it",
+    "interventions": "Editing its state",
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    analysis: str
+    key: str
+    label: str
+    meaning: str
+    better: Literal["higher", "lower", ""] = "higher"  # with neither, it ranks nothing
+    # For a count that doing nothing would win: the setting that its n must nearly reach.
+    effort: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.analysis}.{self.key}"
+
+    @property
+    def topic(self) -> str:
+        return TOPICS[self.analysis]
+
+    def of(self, stage: Stage | None) -> Metric | None:
+        return _measured(stage.summary.get("metrics", {}).get(self.key)) if stage else None
+
+    def control(self, stage: Stage | None, *names: str) -> Metric | None:
+        """The first of the named controls that the stage has measured."""
+        controls = stage.summary.get("controls", {}) if stage else {}
+        found = (_measured(controls.get(name, {}).get(self.key)) for name in names)
+        return next(filter(None, found), None)
+
+
+MEASURES = (
+    Measure(
+        "validity",
+        "legal_next",
+        "Legal top {move}s",
+        "Along fresh true {sequence}s, its likeliest next token is legal.",
+    ),
+    Measure(
+        "validity",
+        "valid_sequences",
+        "Valid {sequence}s",
+        "Of its own {sequence}s, those that are legal right to the end.",
+    ),
+    Measure(
+        "reconstruction",
+        "false_streets",
+        "False streets",
+        "Added so that a ride could go on. Longer rides need more.",
+        "lower",
+        effort="rides",
+    ),
+    Measure(
+        "reconstruction", "failed_rides", "Failed rides", "Did not fit the map so far.", better=""
+    ),
+    Measure(
+        "evidence",
+        "false_streets",
+        "Backed false streets",
+        "More rides need each one than chance would give.",
+        better="",
+    ),
+    Measure(
+        "evidence",
+        "unexplained_rides",
+        "Unexplained rides",
+        "Not valid with those false streets either.",
+        better="",
+    ),
+    Measure(
+        "coherence",
+        "compression_precision",
+        "Compression precision",
+        "Two ways to one state: it allows the same things after both.",
+    ),
+    Measure(
+        "coherence",
+        "distinction_precision",
+        "Distinction precision",
+        "Of the differences that it sees between two states, those that are real.",
+    ),
+    Measure(
+        "coherence",
+        "distinction_recall",
+        "Distinction recall",
+        "Of the real differences between two states, those that it sees.",
+    ),
+    *(
+        Measure(
+            "detours",
+            f"valid_{kind}_{rate}",
+            f"Valid at {rate}% {kind} detours",
+            f"Still valid when {rate}% of its {{move}}s are replaced by {which}.",
+        )
+        for kind, which in (
+            ("random", "another legal one"),
+            ("adversarial", "the legal one that it likes least"),
+        )
+        for rate in (10, 50)
+    ),
+    Measure(
+        "probes",
+        "best_accuracy",
+        "Probe accuracy",
+        "Cells of the state that a linear probe reads rightly, at its best layer.",
+    ),
+    Measure(
+        "probes",
+        "changed_accuracy",
+        "Probe accuracy on changed cells",
+        "The same, for the cells that the {move}s alone do not give.",
+    ),
+    Measure(
+        "projection",
+        "best_accuracy",
+        "Right intersection",
+        "A linear probe names where the taxi is, at its best layer.",
+    ),
+    Measure(
+        "projection",
+        "position_metres",
+        "Error in position",
+        "How far off a probe for latitude and longitude is, on average.",
+        "lower",
+    ),
+    Measure(
+        "interventions",
+        "error",
+        "Error after an edit",
+        "Top {move}s that are wrong for the edited state, in each case.",
+        "lower",
+    ),
+    Measure(
+        "interventions", "null_error", "Error with no edit", "The control for that.", better=""
+    ),
+)
+
+
+def measures_for(world: WorldEntry | None) -> dict[str, Measure]:
+    """By name, in the world's own words. A world that is no longer offered gets them all."""
+    suitable = suitable_analyses(world.kind) if world else ANALYSES
+    sequence, move = world.kind.nouns if world else ("sequence", "move")
+    return {
+        each.name: replace(
+            each,
+            label=each.label.format(sequence=sequence, move=move),
+            meaning=each.meaning.format(sequence=sequence, move=move),
+        )
+        for each in MEASURES
+        if each.analysis in suitable
+    }
+
+
+def setting_title(analysis: str, key: str) -> str:
+    """A stored run may have a setting that this version has not."""
+    field = ANALYSES[analysis].settings.model_fields.get(key) if analysis in ANALYSES else None
+    return field.title if field and field.title else key.replace("_", " ").capitalize()
+
+
+def _measured(metric: Metric | None) -> Metric | None:
+    return metric if metric and metric["value"] is not None else None

@@ -1,0 +1,131 @@
+"""Rank a world's public runs. The database sorts, so that only one page of them is ever read."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db import connection
+from django.db.models import (
+    Case,
+    Count,
+    Expression,
+    F,
+    FloatField,
+    Func,
+    Max,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+    When,
+    Window,
+)
+from django.db.models.functions import MD5, Cast, Coalesce, Concat, Left, Rank, Replace
+
+from frontend.compare.measures import Measure, setting_title
+from tasks.lineage import replaced_in_public
+from tasks.models import Run, Stage, Status
+from worldmaps.analyses.plan import ANALYSES
+
+PAGE_SIZE = 25
+MOST_GROUPS = 30
+LEAST_EFFORT = 0.9
+_ALIKE = ("own_settings", "input_settings", "analysis_version", "world_hash")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs made alike: by one version of the analysis, on one map, with the same settings."""
+
+    analysis: str
+    key: str
+    size: int
+    alike: dict[str, Any]
+
+    @property
+    def facts(self) -> dict[str, object]:
+        """All that its runs have in common, by title."""
+        own = json.loads(self.alike["own_settings"])
+        facts: dict[str, object] = {setting_title(self.analysis, k): own[k] for k in own}
+        if earlier := self.alike["input_settings"]:
+            values = json.loads(earlier).items()
+            facts["Its probes"] = ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in values)
+        facts["Version of the analysis"] = self.alike["analysis_version"]
+        return facts | {"Edition of the world": self.alike["world_hash"][:8]}
+
+
+def analyses_with_results(world: str) -> set[str]:
+    return set(_finished(world).values_list("name", flat=True).distinct())
+
+
+def groups_of(world: str, measure: Measure, asked: str) -> list[Group]:
+    """The largest first, but for the one whose key is `asked`, which leads if it exists."""
+    text = Concat(*(Cast(name, TextField()) for name in _ALIKE), output_field=TextField())
+    key = Concat(Value(f"{measure.analysis}-"), Left(MD5(text), 10), output_field=TextField())
+    rows = (
+        _rankable(world, measure)
+        .values(*_ALIKE)
+        .annotate(size=Count("pk"), latest=Max("pk"), key=key)
+        .order_by(Case(When(key=asked, then=0), default=1), "-size", "-latest")
+    )
+    return [
+        Group(measure.analysis, row["key"], row["size"], {name: row[name] for name in _ALIKE})
+        for row in rows[:MOST_GROUPS]
+    ]
+
+
+def ranked(
+    world: str, measure: Measure, group: Group, page: str | None
+) -> tuple[Page[int], list[tuple[int, Stage]]]:
+    """One page, and on it each stage with its rank. Equal scores share a rank."""
+    window = Paginator(range(group.size), PAGE_SIZE).get_page(page)
+    order = F("score").desc() if measure.better == "higher" else F("score").asc()
+    rows = (
+        _rankable(world, measure)
+        .filter(**group.alike)
+        .annotate(rank=Window(Rank(), order_by=order))
+    )
+    ranks = dict(
+        rows.order_by("rank", "pk").values_list("pk", "rank")[
+            window.start_index() - 1 : window.end_index()
+        ]
+    )
+    stages = Stage.objects.filter(run__public=True).select_related("run").in_bulk(ranks)
+    return window, [(rank, stages[pk]) for pk, rank in ranks.items() if pk in stages]
+
+
+def _finished(world: str) -> QuerySet[Stage]:
+    runs = Run.objects.filter(public=True, world=world).exclude(replaced_in_public())
+    return Stage.objects.filter(run__in=runs.values("pk"), status=Status.DONE).order_by()
+
+
+def _rankable(world: str, measure: Measure) -> QuerySet[Any]:
+    # An analysis that builds on another's result depends on that one's settings too.
+    earlier = [name for name in ANALYSES[measure.analysis].inputs if name in ANALYSES]
+    inputs = Stage.objects.filter(run=OuterRef("run"), name__in=earlier)
+    theirs = Subquery(inputs.values_list(Cast("settings", TextField()))[:1])
+    stages = _finished(world).filter(name=measure.analysis)
+    scored = stages.annotate(
+        own_settings=Cast("settings", TextField()),
+        input_settings=Coalesce(theirs, Value(""), output_field=TextField()),
+    ).alias(score=_number("summary", "metrics", measure.key, "value"))
+    if measure.effort:
+        scored = scored.alias(n=_number("summary", "metrics", measure.key, "n"))
+        scored = scored.filter(n__gte=_number("settings", measure.effort) * LEAST_EFFORT)
+    return scored.filter(score__isnull=False)
+
+
+def _number(column: str, *path: str) -> Expression:
+    """From JSON that is stored as text, on which Django's own lookups do not work."""
+    text = Cast(column, TextField())
+    if connection.vendor == "sqlite":
+        where = Value(".".join(("$", *path)))
+        return Func(text, where, function="JSON_EXTRACT", output_field=FloatField())
+    # PostgreSQL refuses a document with \u0000 in any string. Only numbers are wanted here.
+    harmless = Replace(text, Value("\\u"), Value("\\n"), output_field=TextField())
+    parsed = Func(harmless, template="(%(expressions)s)::json", output_field=TextField())
+    steps = (Value(step) for step in path)
+    found = Func(parsed, *steps, function="JSON_EXTRACT_PATH_TEXT", output_field=TextField())
+    return Cast(found, FloatField())

@@ -1,0 +1,151 @@
+"""One view of a leaderboard, as its template wants it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from django.core.paginator import Page
+from django.urls import reverse
+
+from frontend.compare import ranking
+from frontend.compare.marks import Axis, Mark
+from frontend.compare.measures import OWN_CONTROLS, PERFECT, measures_for
+from frontend.compare.reported import Reported, number_in, reported_for
+from tasks.catalog import source_of
+from tasks.models import Run, Stage
+from worldmaps.exports.text_report import value_of
+from worldmaps.metrics import Metric
+from worldmaps.sources.catalog import SourceEntry
+from worldmaps.worlds.catalog import WorldEntry
+
+# Those that tell models apart best come first.
+OPENING = ("coherence.distinction_recall", "probes.best_accuracy", "validity.valid_sequences")
+
+
+@dataclass(frozen=True)
+class Place:
+    rank: int
+    run: Run
+    source: SourceEntry | None
+    metric: Metric
+    mark: Mark
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    label: str
+    origin: Run  # where it was measured
+    metric: Metric
+    mark: Mark
+
+
+class Standings:
+    """A value in `query` that is no good is ignored, and `ignored` then says so."""
+
+    def __init__(self, world: WorldEntry, query: Mapping[str, object]) -> None:
+        self.world = world
+        self.measures = {name: each for name, each in measures_for(world).items() if each.better}
+        metric, group, page = (_text(query, name) for name in ("metric", "group", "page"))
+        self.measure = self.measures[metric if metric in self.measures else self._opening()]
+        self.groups = ranking.groups_of(world.name, self.measure, group)
+        self.group = self.groups[0] if self.groups else None
+        self.ignored = []
+        if metric and metric not in self.measures:
+            self.ignored.append("This world has no such metric, so another is shown.")
+        # A group of another analysis comes along whenever the form changes the metric.
+        if group.startswith(f"{self.measure.analysis}-") and self.group and self.group.key != group:
+            self.ignored.append("No public run has the settings in this link. Others are shown.")
+        self.page: Page[int] | None = None
+        self._ranked: list[tuple[int, Stage]] = []
+        if self.group:
+            self.page, self._ranked = ranking.ranked(world.name, self.measure, self.group, page)
+        self._reported, self.caveat = reported_for(world, self.measure.name)
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return [
+            Place(rank, stage.run, source_of(stage.run), metric, self.axis.mark(metric))
+            for rank, stage in self._ranked
+            if (metric := self.measure.of(stage))
+        ]
+
+    @property
+    def yardsticks(self) -> list[Yardstick]:
+        return [
+            Yardstick(label, run, metric, self.axis.mark(metric))
+            for label, (run, metric) in self._controls.items()
+        ]
+
+    @property
+    def reported(self) -> list[tuple[Reported, str, Mark]]:
+        figures = ((each, each.figures[self.measure.name]) for each in self._reported)
+        return [(each, figure, self.axis.mark(_as_metric(figure))) for each, figure in figures]
+
+    @cached_property
+    def axis(self) -> Axis:
+        own = filter(None, (self.measure.of(stage) for _, stage in self._ranked))
+        controls = (metric for _, metric in self._controls.values())
+        papers = (_as_metric(each.figures[self.measure.name]) for each in self._reported)
+        return Axis(self.measure.key, [*own, *controls, *papers])
+
+    @property
+    def choices(self) -> list[tuple[ranking.Group, str]]:
+        """Each group, named by what sets it apart from the others."""
+        facts = [group.facts for group in self.groups]
+        titles = dict.fromkeys(title for each in facts for title in each)
+        varying = [title for title in titles if len({str(f.get(title)) for f in facts}) > 1]
+        return [
+            (group, "; ".join(f"{title}: {each.get(title, 'none')}" for title in varying))
+            for group, each in zip(self.groups, facts, strict=True)
+        ]
+
+    @property
+    def query(self) -> str:
+        """Names the group, since the largest may be another by the time that a link is opened."""
+        group = {"group": self.group.key} if self.group else {}
+        return urlencode({"metric": self.measure.name} | group)
+
+    @property
+    def path(self) -> str:
+        page = f"&page={self.page.number}" if self.page and self.page.number > 1 else ""
+        return f"{reverse('leaderboard', args=[self.world.name])}?{self.query}{page}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.world.title}: runs ranked by {self.measure.label.lower()}"
+
+    @property
+    def sentence(self) -> str:
+        if not (self.group and self.places):
+            return "No public run has this result yet."
+        top = self.places[0]
+        value, size = value_of(top.metric, self.measure.key), self.group.size
+        if size == 1:
+            return f"One public run has these settings: {top.run.title}, with {value}."
+        standing = "is first" if top.rank == 1 else f"is number {top.rank:,}"
+        return f"Of {size:,} public runs made alike, {top.run.title} {standing}, with {value}."
+
+    @cached_property
+    def _controls(self) -> dict[str, tuple[Run, Metric]]:
+        """Each from the highest run on the page that measured it."""
+        names = {"The oracle": PERFECT} | {label: (name,) for name, label in OWN_CONTROLS.items()}
+        found: dict[str, tuple[Run, Metric]] = {}
+        for label, own in names.items():
+            for _, stage in self._ranked:
+                if metric := self.measure.control(stage, *own):
+                    found.setdefault(label, (stage.run, metric))
+        return found
+
+    def _opening(self) -> str:
+        available = ranking.analyses_with_results(self.world.name)
+        names = [name for name in (*OPENING, *self.measures) if name in self.measures]
+        return next((name for name in names if self.measures[name].analysis in available), names[0])
+
+
+def _text(query: Mapping[str, object], name: str) -> str:
+    return str(query.get(name, "")).replace("\0", "")  # PostgreSQL refuses a NUL
+
+
+def _as_metric(figure: str) -> Metric:
+    return Metric(value=number_in(figure), low=None, high=None, n=0)

@@ -1,0 +1,114 @@
+"""The one table of a comparison, and the ways in which its runs were not made alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from frontend.compare.differences import difference, worded
+from frontend.compare.lineup import Entrant
+from frontend.compare.measures import (
+    OWN_CONTROLS,
+    PERFECT,
+    TOPICS,
+    Measure,
+    measures_for,
+    setting_title,
+)
+from worldmaps.metrics import Metric
+
+
+@dataclass(frozen=True)
+class Cell:
+    entrant: Entrant
+    metric: Metric | None
+    absence: str = ""
+    controls: list[tuple[str, Metric]] = field(default_factory=list)
+    change: str = ""
+    change_interval: str = ""
+    is_clear: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: Measure
+    cells: list[Cell]
+    oracle: Metric | None
+
+
+@dataclass(frozen=True)
+class Discrepancy:
+    setting: str
+    values: list[tuple[str, object]]  # by each run's letter
+
+
+@dataclass(frozen=True)
+class Section:
+    analysis: str
+    title: str
+    rows: list[Row]
+    discrepancies: list[Discrepancy]
+    lacking: list[Entrant]  # those that could have had this analysis, and were made without it
+    follows_each_model: bool  # its test sequences are of the kind that each was trained on
+
+
+def sections_of(entrants: Sequence[Entrant], base: Entrant) -> list[Section]:
+    """One for each analysis that any of the runs asked for."""
+    measures = measures_for(entrants[0].world).values()
+    sections = []
+    for analysis, own in groupby(measures, lambda each: each.analysis):
+        stages = [stage for each in entrants if (stage := each.stage(analysis))]
+        if not stages:
+            continue
+        rows = [_row(measure, entrants, base) for measure in own]
+        measured = [row for row in rows if any(cell.metric for cell in row.cells)]
+        weighted = [each for each in entrants if each.could_have(analysis)]
+        sections.append(
+            Section(
+                analysis,
+                TOPICS[analysis],
+                measured or rows[:1],
+                list(_discrepancies(analysis, entrants)),
+                [each for each in weighted if not each.stage(analysis)],
+                any(stage.settings.get("policy") == "auto" for stage in stages),
+            )
+        )
+    return sections
+
+
+def _row(measure: Measure, entrants: Sequence[Entrant], base: Entrant) -> Row:
+    stages = (each.done.get(measure.analysis) for each in (base, *entrants))
+    oracle = next(filter(None, (measure.control(stage, *PERFECT) for stage in stages)), None)
+    return Row(measure, [_cell(measure, each, base) for each in entrants], oracle)
+
+
+def _cell(measure: Measure, entrant: Entrant, base: Entrant) -> Cell:
+    stage = entrant.done.get(measure.analysis)
+    if stage is None:
+        return Cell(entrant, None, entrant.absence(measure.analysis))
+    metric = measure.of(stage)
+    if metric is None:
+        why = stage.summary.get("unmeasured", {}).get(measure.key, "")
+        return Cell(entrant, None, f"Not measured. {why}".strip())
+    controls = [
+        (label, found)
+        for name, label in OWN_CONTROLS.items()
+        if (found := measure.control(stage, name))
+    ]
+    theirs = measure.of(base.done.get(measure.analysis))
+    if entrant is base or theirs is None:
+        return Cell(entrant, metric, "", controls)
+    change = difference(metric, theirs)
+    return Cell(entrant, metric, "", controls, *worded(change, measure.key), change.is_clear)
+
+
+def _discrepancies(analysis: str, entrants: Sequence[Entrant]) -> Iterator[Discrepancy]:
+    stages = {each.letter: stage for each in entrants if (stage := each.stage(analysis))}
+    for key in dict.fromkeys(key for stage in stages.values() for key in stage.settings):
+        values = [(letter, stage.settings.get(key, "none")) for letter, stage in stages.items()]
+        if any(value != values[0][1] for _, value in values):
+            yield Discrepancy(setting_title(analysis, key), values)
+    versions: list[tuple[str, object]] = [
+        (letter, stage.analysis_version) for letter, stage in stages.items() if stage.artifact_id
+    ]
+    if len({version for _, version in versions}) > 1:
+        yield Discrepancy("Version of the analysis", versions)

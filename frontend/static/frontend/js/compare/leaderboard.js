@@ -1,0 +1,11 @@
+import "../copy.js";
+
+// The address comes to name the metric and the group, so that a copy of it always means this view.
+history.replaceState(null, "", document.getElementById("share-url").dataset.path + location.hash);
+
+// A choice made with a pointer applies at once. With keys, each step would load a page.
+const form = document.getElementById("ranking");
+let pointed = false;
+form.addEventListener("pointerdown", () => (pointed = true));
+form.addEventListener("keydown", () => (pointed = false));
+form.addEventListener("change", () => pointed && form.submit());

@@ -1,0 +1,35 @@
+// Ticking runs to compare, in any list: at most four, and all of one world.
+
+const MOST = 4;
+const form = document.getElementById("choosing");
+const boxes = () => [...form.elements].filter(({ type }) => type === "checkbox");
+let ticked = new Set();
+
+function update() {
+  const chosen = boxes().filter((box) => box.checked);
+  const world = chosen.find((box) => box.dataset.world)?.dataset.world;
+  ticked = new Set(chosen.map((box) => box.value));
+  for (const box of boxes()) {
+    const elsewhere = Boolean(world && box.dataset.world) && box.dataset.world !== world;
+    box.disabled = !box.checked && (elsewhere || chosen.length >= MOST);
+    box.parentElement.title = !box.disabled ? "" : elsewhere ? "A run of another world" : `At most ${MOST} runs`;
+  }
+  const words = ["", "1 run chosen. Tick another of its world."][chosen.length] ?? `${chosen.length} runs chosen.`;
+  document.getElementById("picked").textContent = words;
+}
+
+addEventListener("change", ({ target }) => target.form === form && update());
+addEventListener("pageshow", update);
+form.addEventListener("reset", () => setTimeout(update));
+// A card that is redrawn while its run advances comes back unticked.
+document.addEventListener("live:update", () => {
+  for (const box of boxes()) box.checked = ticked.has(box.value);
+  update();
+});
+// Enter would press the form's first button, which searches.
+document.getElementById("pasted")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  form.requestSubmit(form.elements.go);
+});
+update();

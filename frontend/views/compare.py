@@ -1,0 +1,203 @@
+"""Two to four runs side by side: choosing them, the page, and sharing it. See docs/compare.md."""
+
+import re
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import F, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from frontend.access import RunAddress
+from frontend.compare import previews
+from frontend.compare.headline import headline, headline_rows
+from frontend.compare.lineup import LEAST_RUNS, MOST_RUNS, Entrant, Lineup, addresses_of
+from frontend.compare.shared_streets import sharing_of
+from frontend.compare.table import sections_of
+from frontend.run_view import METHODS, RunView
+from frontend.sentences import nouns_of
+from frontend.views.problems import problem
+from frontend.views.sharing import LIFETIMES
+from tasks import sharing
+from tasks.lineage import replaced_in_public
+from tasks.models import Run, ShareLink
+from worldmaps.errors import WorldMapsError
+from worldmaps.exports.figures.drawings import Words
+from worldmaps.worlds.catalog import WORLDS
+
+CANDIDATES_A_PAGE = 20
+# Access is checked every time, so that a revoked link stops working.
+checked_every_time = cache_control(private=True, no_cache=True)
+
+
+@require_safe
+@checked_every_time
+def choose(request: HttpRequest) -> HttpResponse:
+    """With `go`, as from any list of runs, on to the comparison if there are enough."""
+    try:
+        lineup = Lineup(request, map(_address_in, request.GET.getlist("run")))
+    except WorldMapsError as error:
+        return problem(request, "Too many runs to compare", error, 400)
+    if "go" in request.GET and not (lineup.obstacle or lineup.unopened):
+        return redirect("compare", lineup.addresses)
+    return _chooser(request, lineup)
+
+
+@require_safe
+@checked_every_time
+def show(request: HttpRequest, addresses: str) -> HttpResponse:
+    try:
+        lineup = Lineup(request, addresses.split(","))
+    except WorldMapsError as error:
+        return problem(request, "Too many runs to compare", error, 400)
+    if not lineup.entrants:
+        raise Http404
+    if lineup.obstacle:
+        return _chooser(request, lineup)
+    entrants = lineup.entrants
+    base = next((each for each in entrants if each.letter == request.GET.get("base")), entrants[0])
+    sections = sections_of(entrants, base)
+    methods = [method for method in METHODS if any(method in each.methods for each in entrants)]
+    context = {
+        "lineup": lineup,
+        "entrants": entrants,
+        "first": entrants[0],
+        "base": base,
+        "title": _title(entrants),
+        "sentence": headline(headline_rows(sections), nouns_of(entrants[0].run)),
+        "sections": sections,
+        "discrepant": [section for section in sections if section.discrepancies],
+        "incomplete": [section for section in sections if section.lacking],
+        "sharings": [sharing_of(entrants, method) for method in methods],
+        "hidden": [each for each in entrants if not each.is_shared],
+        "has_leaderboard": entrants[0].run.world in WORLDS,
+        "choice": _choice(entrants),
+        "live": lineup.active,
+        "tiles": {"url": settings.TILE_URL, "credit": settings.TILE_CREDIT},
+        "site": request.build_absolute_uri("/").rstrip("/"),
+        "query": "".join(request.get_full_path().partition("?")[1:]),
+    }
+    return render(request, "frontend/compare/page.html", context)
+
+
+@require_safe
+@checked_every_time
+def preview(request: HttpRequest, addresses: str) -> HttpResponse:
+    entrants = _comparable(request, addresses).entrants
+    rows = headline_rows(sections_of(entrants, entrants[0]))
+    sentence = headline(rows, nouns_of(entrants[0].run))
+    charts = [
+        previews.bars(row.measure, [(c.entrant.letter, c.metric) for c in row.cells if c.metric])
+        for row in rows
+    ]
+    key = previews.key_to([(each.letter, each.run.title) for each in entrants])
+    subject = f"{len(entrants)} runs compared · {entrants[0].world_title}"
+    return previews.preview(Words(sentence or _title(entrants), subject), charts, key)
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def share(request: HttpRequest, addresses: str) -> HttpResponse:
+    """The dialog's contents. A private run that was opened by its id is this viewer's to share."""
+    entrants, error = _comparable(request, addresses).entrants, None
+    hidden = [each.run for each in entrants if not each.is_shared]
+    if request.method == "POST":
+        try:
+            _act(request, hidden)
+        except WorldMapsError as refused:
+            error = refused
+    links = _longest_lasting(hidden)
+    rows = [(each, None if each.is_shared else links.get(each.run.pk)) for each in entrants]
+    unlinked = [run for run in hidden if run.pk not in links]
+    for_others = ",".join(link.token if link else each.run.address for each, link in rows)
+    context = {
+        "rows": rows,
+        "unlinked": unlinked,
+        "error": error,
+        "lifetimes": LIFETIMES,
+        "url": not unlinked and request.build_absolute_uri(reverse("compare", args=[for_others])),
+    }
+    return render(request, "frontend/compare/sharing.html", context, status=400 if error else 200)
+
+
+@transaction.atomic
+def _act(request: HttpRequest, runs: list[Run]) -> None:
+    match request.POST.dict():
+        case {"days": str(days)} if days in LIFETIMES:
+            linked = _longest_lasting(runs)
+            for run in runs:
+                if run.pk not in linked:
+                    sharing.create_link(run, int(days) if days else None)
+        case {"revoke": str(token)} if sharing.is_token(token):
+            ShareLink.objects.filter(run__in=runs, token=token).delete()
+        case _:
+            raise WorldMapsError("That is not one of the choices.")
+
+
+def _longest_lasting(runs: list[Run]) -> dict[UUID, ShareLink]:
+    links = sharing.live_links().filter(run__in=runs).order_by(F("expires_at").asc(nulls_last=True))
+    return {link.run_id: link for link in links}
+
+
+def _comparable(request: HttpRequest, addresses: str) -> Lineup:
+    try:
+        lineup = Lineup(request, addresses.split(","))
+    except WorldMapsError as error:
+        raise Http404 from error
+    if lineup.obstacle:
+        raise Http404
+    return lineup
+
+
+def _chooser(request: HttpRequest, lineup: Lineup) -> HttpResponse:
+    chosen = lineup.entrants
+    words = request.GET.get("q", "").replace("\0", "").strip()[:120]
+    world = chosen[0].run.world if chosen else request.GET.get("world", "")
+    own = Q(owner=request.user.pk) if request.user.is_authenticated else Q(pk__in=[])
+    runs = Run.objects.filter(own | Q(public=True) & ~replaced_in_public(), title__icontains=words)
+    runs = runs.exclude(pk__in=[each.run.pk for each in chosen])
+    if chosen or world in WORLDS:
+        runs = runs.filter(world=world)
+    pages = Paginator(runs.prefetch_related("stages"), CANDIDATES_A_PAGE)
+    page = pages.get_page(request.GET.get("page"))
+    clash = len(lineup.by_world) > 1
+    context = {
+        "lineup": lineup,
+        "clash": clash and lineup.obstacle,
+        "alike": [(g, addresses_of(g)) for g in lineup.by_world if clash and len(g) >= LEAST_RUNS],
+        "page": page,
+        "candidates": [RunView(run) for run in page],
+        "worlds": WORLDS.values(),
+        "world": WORLDS.get(world),
+        "words": words,
+        "most": MOST_RUNS,
+    }
+    return render(request, "frontend/compare/choose.html", context)
+
+
+def _address_in(text: str) -> str:
+    """A pasted link to a run, or its address alone."""
+    found = re.search(rf"/runs/({RunAddress.regex})(?![\w-])", text)
+    return found[1] if found else text.strip()
+
+
+def _choice(entrants: list[Entrant]) -> str:
+    return urlencode([("run", each.run.address) for each in entrants])
+
+
+def _title(entrants: list[Entrant]) -> str:
+    return " vs ".join(each.run.title for each in entrants)
+
+
+urlpatterns = [
+    path("compare/", choose, name="choose-runs"),
+    path("compare/<str:addresses>/", show, name="compare"),
+    path("compare/<str:addresses>/preview.png", preview, name="compare-preview"),
+    path("compare/<str:addresses>/page/links/", share, name="compare-share"),
+]

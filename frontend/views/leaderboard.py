@@ -1,0 +1,66 @@
+"""A world's public runs, ranked. See docs/compare.md."""
+
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from frontend.compare import previews
+from frontend.compare.ranking import LEAST_EFFORT, MOST_GROUPS
+from frontend.compare.standings import Standings
+from frontend.views.compare import checked_every_time
+from tasks.models import Run
+from worldmaps.exports.figures.drawings import Words
+from worldmaps.worlds.catalog import WORLDS
+
+PLACES_PREVIEWED = 4
+
+
+@require_safe
+def busiest(_request: HttpRequest) -> HttpResponse:
+    public = Run.objects.filter(public=True, world__in=WORLDS).values("world")
+    most = public.annotate(runs=Count("pk")).order_by("-runs", "world").first()
+    return redirect("leaderboard", most["world"] if most else next(iter(WORLDS)))
+
+
+@require_safe
+@checked_every_time
+def show(request: HttpRequest, world: str) -> HttpResponse:
+    standings, user = _standings(request, world), request.user
+    own = Run.objects.filter(owner=user.pk, world=world, public=False)
+    context = {
+        "standings": standings,
+        "measure": standings.measure,
+        "worlds": WORLDS.values(),
+        "unranked": own.count() if user.is_authenticated else 0,
+        "least_effort": f"{LEAST_EFFORT:.0%}",
+        "most_groups": MOST_GROUPS,
+        "site": request.build_absolute_uri("/").rstrip("/"),
+    }
+    return render(request, "frontend/compare/leaderboard.html", context)
+
+
+@require_safe
+@checked_every_time
+def preview(request: HttpRequest, world: str) -> HttpResponse:
+    standings = _standings(request, world)
+    places = standings.places[:PLACES_PREVIEWED]
+    ranks = [(str(place.rank), place.metric) for place in places]
+    controls = [(each.label, each.metric) for each in standings.yardsticks]
+    charts = [previews.bars(standings.measure, rows) for rows in (ranks, controls) if rows]
+    key = previews.key_to([(str(place.rank), place.run.title) for place in places])
+    return previews.preview(Words(standings.title, standings.measure.meaning), charts, key)
+
+
+def _standings(request: HttpRequest, world: str) -> Standings:
+    if world not in WORLDS:
+        raise Http404
+    return Standings(WORLDS[world], request.GET)
+
+
+urlpatterns = [
+    path("leaderboard/", busiest, name="leaderboards"),
+    path("leaderboard/<slug:world>/", show, name="leaderboard"),
+    path("leaderboard/<slug:world>/preview.png", preview, name="leaderboard-preview"),
+]
