@@ -7,7 +7,14 @@ from django.contrib.auth.models import User
 
 from tasks.catalog import OWN, sources_for, worlds_for
 from tasks.runs import check_suits
-from worldmaps.analyses.plan import ANALYSES, MOST_SEED, default_settings, plan, suitable_analyses
+from worldmaps.analyses.plan import (
+    ANALYSES,
+    MOST_SEED,
+    default_settings,
+    plan,
+    suitable_analyses,
+    usual_analyses,
+)
 from worldmaps.errors import WorldMapsError
 
 GROUPS = {
@@ -63,6 +70,7 @@ class RunForm(forms.Form):
         return {
             name: {
                 "analyses": suitable_analyses(world.kind),
+                "usual": usual_analyses(world.kind),
                 "policies": world.kind.policies,
                 "defaults": {
                     f"{analysis}-{key}": value
@@ -95,7 +103,8 @@ class RunForm(forms.Form):
         try:
             source, kind = self._sources[request["source"]], self._worlds[request["world"]].kind
             check_suits(self._user, source, request["world"])
-            plan(kind, request["only"], request["settings"], source.has_activations)
+            abilities = source.has_activations, not source.recorded
+            plan(kind, request["only"], request["settings"], *abilities)
         except WorldMapsError as error:
             raise forms.ValidationError(str(error)) from error
 

@@ -59,6 +59,13 @@ class RunView:
         return [name for name in names if ANALYSES[name].needs_activations]
 
     @property
+    def needing_model(self) -> list[str]:
+        """Those that could not run because the source is recorded sequences."""
+        recorded = self.source is not None and self.source.recorded
+        names = suitable_analyses(self.world.kind) if self.world and recorded else []
+        return [name for name in names if ANALYSES[name].needs_model]
+
+    @property
     def has_picture(self) -> bool:
         return self.kind.has_picture(self.done)
 

@@ -40,7 +40,7 @@ def create_run(
         raise WorldMapsError(f"There is no world called {world!r}.")
     check_suits(owner, entry, world)
     check_seed(seed)
-    steps = plan(world_entry.kind, only, settings, entry.has_activations)
+    steps = plan(world_entry.kind, only, settings, entry.has_activations, not entry.recorded)
     if not entry.recorded:
         steps = sharded(steps, shard_size())
     uploads = {

@@ -14,6 +14,7 @@ from worldmaps.checkpoints.description import Choices
 from worldmaps.errors import WorldMapsError
 from worldmaps.progress import Progress, part, silent
 from worldmaps.sequences import batches
+from worldmaps.sources.base import Model
 from worldmaps.sources.catalog import as_model, open_in_its_world
 from worldmaps.sources.own_files import Hints
 from worldmaps.sources.recorded import read_recording
@@ -53,12 +54,12 @@ def analyze(
     given = load_world(world, opening) if world else None
     opened, loaded = open_in_its_world(source, given, seed, hints, opening)
     asked = plan(type(loaded), only, settings)
-    steps = plan(type(loaded), only, settings, opened.has_activations)
+    is_model = isinstance(opened, Model)
+    steps = plan(type(loaded), only, settings, opened.has_activations, is_model)
     left_out = ", ".join(step.analysis.name for step in asked if step not in steps)
     notes = list(opened.notes)
-    notes += [f"This source has no activations, so these were not run: {left_out}."] * bool(
-        left_out
-    )
+    lack = "has no activations" if is_model else "is recorded sequences and not a model"
+    notes += [f"This source {lack}, so these were not run: {left_out}."] * bool(left_out)
     results: dict[str, Result] = {}
     for index, step in enumerate(steps):
         share = part(progress, index / len(steps), (index + 1) / len(steps))

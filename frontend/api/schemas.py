@@ -97,6 +97,7 @@ class SourceInfo(Schema):
     title: str
     description: str
     worlds: list[str]
+    recorded: bool = Field(description="It is sequences, and not a model that can be asked.")
     has_activations: bool
 
 
@@ -111,6 +112,7 @@ class AnalysisInfo(Schema):
     name: str
     title: str
     version: int
+    needs_model: bool
     needs_activations: bool
     settings: dict[str, Any] = Field(description="A JSON Schema.")
 

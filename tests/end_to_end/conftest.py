@@ -12,6 +12,10 @@ SMALL = {
     "projection-test_sequences": 100,
     "interventions-cases": 40,
     "interventions-tuning_cases": 20,
+    "coherence-compression_trials": 16,
+    "coherence-distinction_trials": 16,
+    "coherence-compression_samples": 5,
+    "detours-sequences": 30,
     "validity-samples": 300,
     "validity-true_sequences": 50,
 }

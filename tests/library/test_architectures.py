@@ -12,6 +12,7 @@ from worldmaps.analyses.plan import plan
 from worldmaps.checkpoints.description import Choices
 from worldmaps.errors import WorldMapsError
 from worldmaps.networks import sampling
+from worldmaps.networks.hosted_branches import GroupedBranches
 from worldmaps.networks.mamba import Mamba
 from worldmaps.networks.recurrent import Recurrent
 from worldmaps.networks.shape import MambaShape, RecurrentShape
@@ -177,10 +178,28 @@ def test_caches_pauses_and_twins_agree_with_plain_passes(network):
     assert not torch.allclose(one, other)
 
 
+def test_branches_of_unequal_prefixes_agree_with_plain_passes(network):
+    lengths, generator = torch.tensor([3, 1, 2, 3, 1]), torch.Generator().manual_seed(2)
+    for branches in (
+        network.branch(TOKENS[:, :3], lengths),
+        GroupedBranches(network, TOKENS[:, :3], lengths),
+    ):
+        for sizes in ([7, 9, 4, 12, 12, 3, 5, 5, 6], [2, 6]):  # the second pass must start afresh
+            rows, logits = [TOKENS[row, :n] for row, n in enumerate(lengths)], branches.rewind()
+            for size in sizes:
+                parents = torch.randint(len(rows), (size,), generator=generator)
+                tokens = torch.randint(network.vocabulary, (size,), generator=generator)
+                rows = [torch.cat([rows[p], t[None]]) for p, t in zip(parents, tokens, strict=True)]
+                logits = branches.advance(parents, tokens)
+            plain = torch.stack([network(row[None])[0, -1] for row in rows])
+            torch.testing.assert_close(logits, plain, atol=1e-4, rtol=0)
+
+
 SMALL = {
     "probes": {"train_sequences": 40, "test_sequences": 12},
     "interventions": {"cases": 12, "tuning_cases": 10},
     "validity": {"samples": 20, "true_sequences": 20},
+    "coherence": {"compression_trials": 2, "distinction_trials": 2, "longest": 3},
 }
 
 

@@ -61,5 +61,7 @@ class Analysis:
     run: Callable[[Job[Any]], Result]
     inputs: tuple[str, ...] = ()  # in a plan, only those that suit the world
     uses_model: bool = False  # worth a GPU
+    needs_model: bool = False  # it asks questions, which recorded sequences cannot answer
     needs_activations: bool = False
     world_kind: type | tuple[type, ...] = World  # the worlds that it suits are instances of this
+    usual_kind: type = World  # in other worlds it runs only when it is named

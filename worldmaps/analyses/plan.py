@@ -8,7 +8,9 @@ from pydantic import ValidationError
 
 from worldmaps.analyses.allowed import ALLOWED
 from worldmaps.analyses.base import Analysis, PolicySettings, Settings
+from worldmaps.analyses.coherence import COHERENCE
 from worldmaps.analyses.criteria import CRITERIA
+from worldmaps.analyses.detours import DETOURS
 from worldmaps.analyses.evidence import EVIDENCE
 from worldmaps.analyses.inputs import SEQUENCES, WORLD, SequencesSettings
 from worldmaps.analyses.interventions import INTERVENTIONS
@@ -33,6 +35,8 @@ ANALYSES = {
         INTERVENTIONS,
         CRITERIA,
         VALIDITY,
+        COHERENCE,
+        DETOURS,
     )
 }
 STAGES = {WORLD.name: WORLD, SEQUENCES.name: SEQUENCES, **ANALYSES}
@@ -50,6 +54,12 @@ def suitable_analyses(world_kind: type[World]) -> list[str]:
     return [name for name, each in ANALYSES.items() if issubclass(world_kind, each.world_kind)]
 
 
+def usual_analyses(world_kind: type[World]) -> list[str]:
+    """Those that run when none is named."""
+    suitable = suitable_analyses(world_kind)
+    return [name for name in suitable if issubclass(world_kind, ANALYSES[name].usual_kind)]
+
+
 def default_settings(world_kind: type[World], name: str) -> dict[str, Any]:
     return ANALYSES[name].settings().model_dump() | dict(world_kind.defaults.get(name, {}))
 
@@ -59,19 +69,27 @@ def plan(
     only: Iterable[str] | None = None,
     overrides: Overrides | None = None,
     has_activations: bool = True,
+    is_model: bool = True,
 ) -> list[Step]:
-    """The named analyses (by default all that suit world and source), after all that they need."""
+    """The named analyses (or the usual ones that the source allows), after all that they need."""
     suitable, overrides = suitable_analyses(world_kind), overrides or {}
     possible = [
-        name for name in suitable if has_activations or not ANALYSES[name].needs_activations
+        name
+        for name in suitable
+        if (has_activations or not ANALYSES[name].needs_activations)
+        and (is_model or not ANALYSES[name].needs_model)
     ]
-    wanted = set(possible if only is None else only)
+    wanted = set(possible) & set(usual_analyses(world_kind)) if only is None else set(only)
     choices = f"Choose from {', '.join(possible)}."
     if not wanted:
         raise WorldMapsError(f"No analysis was named. {choices}")
     for name in sorted((wanted | set(overrides)) - set(suitable)):
         raise WorldMapsError(f"There is no analysis called {name!r} for this world. {choices}")
     for name in sorted(wanted - set(possible)):
+        if not ANALYSES[name].needs_activations:
+            raise WorldMapsError(
+                f"{name} needs a model to ask, and this source is recorded sequences. {choices}"
+            )
         raise WorldMapsError(f"{name} needs activations, and this source has none. {choices}")
     stages = {name: _fitted(world_kind, analysis) for name, analysis in STAGES.items()}
     for analysis in reversed(stages.values()):

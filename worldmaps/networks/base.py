@@ -21,6 +21,16 @@ class Memory(Protocol):
         """Drop the rows not listed."""
 
 
+class Branches(Protocol):
+    """Continuations of prefixes that were read once. Both give logits [rows, vocabulary]."""
+
+    def rewind(self) -> Tensor:
+        """Begin, or begin again, with a row at the end of each prefix."""
+
+    def advance(self, parents: Tensor, tokens: Tensor) -> Tensor:
+        """Each new row is one of the present rows and a token."""
+
+
 class Network(nn.Module, ABC):
     shape: Shape
     vocabulary: int
@@ -35,6 +45,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def pause(self, tokens: Tensor, last: Tensor) -> Redo:
         """Read tokens [B, T], whose rows end at the positions `last` [B]."""
+
+    @abstractmethod
+    def branch(self, tokens: Tensor, lengths: Tensor) -> Branches:
+        """Read prefixes [B, T] of these `lengths` [B]."""
 
     @abstractmethod
     def twin(self, seed: int) -> "Network":

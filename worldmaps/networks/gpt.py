@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from worldmaps.networks.base import Hook, Network, Redo
+from worldmaps.networks.base import Branches, Hook, Network, Redo
+from worldmaps.networks.gpt_branches import GPTBranches
 from worldmaps.networks.shape import GPTShape
 
 # Mixes values for queries, given the new keys and values; all are [B, heads, T, head width].
@@ -113,6 +114,10 @@ class GPT(Network):
     def forward(
         self, tokens: Tensor, cache: Cache | None = None, hook: Hook | None = None
     ) -> Tensor:
+        return self.logits(self.stream(tokens, cache, hook))
+
+    def stream(self, tokens: Tensor, cache: Cache | None, hook: Hook | None = None) -> Tensor:
+        """[B, T, width], after the last block."""
         start = cache.length if cache else 0
         end = start + tokens.shape[1]
         if end > self.shape.context:
@@ -123,7 +128,7 @@ class GPT(Network):
             stream = hook(layer, stream) if hook else stream
         if cache:
             cache.length = end
-        return self._logits(stream)
+        return stream
 
     def new_cache(self, batch: int, length: int) -> Cache:
         return Cache(self.shape, batch, self.token_embedding.weight, length)
@@ -137,14 +142,17 @@ class GPT(Network):
             stream = (self.token_embedding(tokens[rows, at]) + self.position_embedding(at))[:, None]
             for layer, block in enumerate(self.blocks):
                 stream = hook(layer, block(stream, partial(cache.revisit, layer, rows, at)))
-            return self._logits(stream[:, 0])
+            return self.logits(stream[:, 0])
 
         return redo
+
+    def branch(self, tokens: Tensor, lengths: Tensor) -> Branches:
+        return GPTBranches(self, tokens, lengths)
 
     def twin(self, seed: int) -> "GPT":
         return GPT.fresh(self.shape, self.vocabulary, seed)
 
-    def _logits(self, stream: Tensor) -> Tensor:
+    def logits(self, stream: Tensor) -> Tensor:
         if self.head is None:
             return functional.linear(self.final_norm(stream), self.token_embedding.weight)
         return functional.linear(self.final_norm(stream), self.head.weight, self.head.bias)

@@ -17,7 +17,8 @@ from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor, nn
 
 from worldmaps.errors import WorldMapsError
-from worldmaps.networks.base import Hook, Network, Redo
+from worldmaps.networks.base import Branches, Hook, Network, Redo
+from worldmaps.networks.hosted_branches import GroupedBranches, PaddedBranches
 from worldmaps.networks.shape import ENDLESS, HostedShape
 
 os.environ["USE_HUB_KERNELS"] = "NO"  # a kernel is code from the hub
@@ -151,6 +152,11 @@ class Hosted(Network):
         works = _gives(expected, lambda: revisit(everyone, lambda _layer, stream: stream))
         return revisit if works else reread
 
+    def branch(self, tokens: Tensor, lengths: Tensor) -> Branches:
+        if self._padding_works:
+            return PaddedBranches(self._cached_run, tokens, lengths)
+        return GroupedBranches(self, tokens, lengths)
+
     def twin(self, seed: int) -> "Hosted":
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
@@ -163,7 +169,7 @@ class Hosted(Network):
     @cached_property
     def _cache_works(self) -> bool:
         tokens, past = self._trial_tokens(), Past()
-        rows = tokens.new_tensor([2, 0])
+        rows = tokens.new_tensor([2, 0, 2, 1])
 
         def stepwise() -> Tensor:
             self._extend(tokens[:, :2], past)
@@ -171,6 +177,24 @@ class Hosted(Network):
             return torch.cat([self._extend(tokens[rows, at, None], past) for at in (2, 3)], dim=1)
 
         return _gives(self.forward(tokens)[rows, 2:], stepwise)
+
+    @cached_property
+    def _padding_works(self) -> bool:
+        tokens = self._trial_tokens()
+        lengths, rows = tokens.new_tensor([1, 3, 2]), tokens.new_tensor([2, 0, 2, 1])
+
+        def padded() -> Tensor:
+            branches = PaddedBranches(self._cached_run, tokens[:, :3], lengths)
+            return branches.advance(rows, tokens[rows, lengths[rows]])
+
+        return _gives(self.forward(tokens)[rows, lengths[rows]], padded)
+
+    def _cached_run(self, tokens: Tensor, cache: Any, seen: Tensor) -> tuple[Tensor, Any]:
+        """The last logits, and the cache. `seen` marks the real positions, old and new."""
+        inputs = {self._cache_name: cache, "attention_mask": seen}
+        inputs["position_ids"] = (seen.cumsum(dim=1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
+        logits, output = self._run(tokens, None, use_cache=True, logits_to_keep=1, **inputs)
+        return logits[:, -1], output[self._cache_name]
 
     def _trial_tokens(self) -> Tensor:
         return (torch.arange(12, device=self.model.device).view(3, 4) * 7 + 3) % self.vocabulary

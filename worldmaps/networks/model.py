@@ -1,5 +1,7 @@
 """A network as a source."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,11 +11,13 @@ from worldmaps.networks import devices, sampling
 from worldmaps.networks.base import Network
 from worldmaps.networks.batching import Halving
 from worldmaps.networks.building import check_room
+from worldmaps.networks.cursor import NetworkCursor
 from worldmaps.networks.inspectable import Edit, Inspectable, Resume
 from worldmaps.networks.numberings import ABSENT, Numbering, own_numbering
 from worldmaps.randomness import Stream
 from worldmaps.sequences import PADDING, UNKNOWN, Sequences
 from worldmaps.sources.base import Prediction
+from worldmaps.sources.cursors import Cursor
 from worldmaps.worlds.base import World
 
 # Logits over a city's vocabulary are large, as are wide layers, so this many are made at a time.
@@ -46,7 +50,7 @@ class NetworkModel(Inspectable):
         fitting = CACHED_VALUES[self._device.type] // cached
         self.batch_size = max(1, min(SAMPLES_AT_ONCE[self._device.type], fitting))
         self._scoring, self._sampling = Halving("scoring"), Halving("sampling")
-        self._reading = Halving("reading activations")
+        self._reading, self._branching = Halving("reading activations"), Halving("branching")
 
         ids, known = self.numbering.ids, self.numbering.ids != ABSENT
         meanings = np.full(network.vocabulary, UNKNOWN)
@@ -90,6 +94,16 @@ class NetworkModel(Inspectable):
             return torch.where(ids == PADDING, PADDING, self._meanings[ids]).cpu().numpy()
 
         return np.concatenate(self._sampling.map(extend, len(prompts), len(prompts)))
+
+    @torch.inference_mode()
+    def read(self, prefixes: Sequences) -> Cursor:
+        tokens, lengths = self._encode(prefixes.trimmed().tokens), self._tensor(prefixes.lengths)
+        ids = self._ids[: len(self.world.moves)]
+        branches = self.network.branch(tokens, lengths)
+        return NetworkCursor(branches, ids, ~self._unsayable, self._tensor)
+
+    def in_batches(self, work: Callable[[slice], None], count: int, size: int) -> None:
+        self._branching.map(work, count, size)
 
     @torch.inference_mode()
     def go_on(self, prefix: Ints) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from worldmaps.networks.base import Hook, Network, Redo
+from worldmaps.networks.base import Branches, Hook, Network, Redo
 
 State = tuple[Tensor, ...]  # one layer's, batch first
 
@@ -21,6 +21,20 @@ class States:
 
     def keep(self, rows: Tensor) -> None:
         self.layers = self.of(rows).layers
+
+
+class StateBranches:
+    def __init__(self, network: Network, before: States, last_tokens: Tensor) -> None:
+        self._network, self._read, self._states = network, before, before
+        self._first = network.forward(last_tokens[:, None], before)[:, 0]
+
+    def rewind(self) -> Tensor:
+        self._states = self._read
+        return self._first
+
+    def advance(self, parents: Tensor, tokens: Tensor) -> Tensor:
+        self._states = self._states.of(parents)
+        return self._network.forward(tokens[:, None], self._states)[:, 0]
 
 
 class StatefulNetwork(Network):
@@ -49,7 +63,14 @@ class StatefulNetwork(Network):
         return States([tuple(zeros(batch, *s) for s in self.state_sizes()) for _ in self.blocks])
 
     def pause(self, tokens: Tensor, last: Tensor) -> Redo:
-        """Each row's state is taken just before its last token."""
+        before = self._states_before(tokens, last)
+        return lambda rows, hook: self(tokens[rows, last[rows], None], before.of(rows), hook)[:, 0]
+
+    def branch(self, tokens: Tensor, lengths: Tensor) -> Branches:
+        last_tokens = tokens.gather(1, lengths[:, None] - 1)[:, 0]
+        return StateBranches(self, self._states_before(tokens, lengths - 1), last_tokens)
+
+    def _states_before(self, tokens: Tensor, last: Tensor) -> States:
         before = self.new_cache(*tokens.shape)
         for position in range(int(last.max())):
             rows = (position < last).nonzero()[:, 0]
@@ -58,7 +79,7 @@ class StatefulNetwork(Network):
             for kept, moved in zip(before.layers, moving.layers, strict=True):
                 for whole, part in zip(kept, moved, strict=True):
                     whole[rows] = part
-        return lambda rows, hook: self(tokens[rows, last[rows], None], before.of(rows), hook)[:, 0]
+        return before
 
     def twin(self, seed: int) -> Network:
         make: Any = type(self)

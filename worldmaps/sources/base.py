@@ -14,6 +14,7 @@ from worldmaps.errors import WorldMapsError
 from worldmaps.progress import Progress, silent
 from worldmaps.randomness import Stream
 from worldmaps.sequences import PADDING, Sequences, batches
+from worldmaps.sources.cursors import Cursor, RereadingCursor
 from worldmaps.worlds.base import Split, World
 from worldmaps.worlds.replay import cut_at_finish
 
@@ -54,6 +55,15 @@ class Model(Source, ABC):
     def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
         """[prompts, max_length]: each prompt with the rest of its sequence, padded."""
 
+    def read(self, prefixes: Sequences) -> Cursor:
+        """Read legal prefixes, of any lengths, so that many continuations can follow them."""
+        return RereadingCursor(self, prefixes)
+
+    def in_batches(self, work: Callable[[slice], None], count: int, size: int) -> None:
+        """It must be safe to begin a batch again, smaller, should a GPU's memory run out."""
+        for batch in batches(count, size):
+            work(batch)
+
     def go_on(self, prefix: Ints) -> Ints:
         """One prefix with its likeliest tokens added, up to an end move or a token that is none."""
         tokens = prefix.tolist()
@@ -80,6 +90,11 @@ class Model(Source, ABC):
 
         return Sequences(self._readable(draw, np.arange(count), stream)).trimmed()
 
+    def prompts(self, numbers: Ints, stream: Stream, split: Split = "test") -> Ints:
+        """The world's own, among those that this model can read."""
+        draw = partial(self.world.prompts, split=split, max_length=self.max_length)
+        return self._readable(draw, numbers, stream)
+
     def sample(
         self,
         count: int,
@@ -96,8 +111,7 @@ class Model(Source, ABC):
         start, stop, _ = rows.indices(count)
         first = start - start % self.batch_size
         numbers = np.arange(first, min(count, stop + -stop % self.batch_size))
-        draw = partial(self.world.prompts, split=split, max_length=self.max_length)
-        prompts = self._readable(draw, numbers, stream.child("prompts"))
+        prompts = self.prompts(numbers, stream.child("prompts"), split)
         tokens = np.full((len(numbers), self.max_length), PADDING, np.int32)
         for batch in batches(len(numbers), self.batch_size):
             progress(batch.start / len(numbers), f"Sampled {batch.start:,} of {len(numbers):,}")

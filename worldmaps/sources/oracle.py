@@ -8,7 +8,9 @@ from worldmaps.arrays import Ints
 from worldmaps.randomness import Stream
 from worldmaps.sequences import PADDING, UNKNOWN, Sequences
 from worldmaps.sources.base import Model, Prediction
+from worldmaps.sources.cursors import Cursor, HabitCursor
 from worldmaps.worlds.base import World
+from worldmaps.worlds.policy import Habit
 from worldmaps.worlds.replay import trace
 
 
@@ -29,6 +31,10 @@ class Oracle(Model):
         moves = np.zeros((*known.shape, len(self.world.moves)))
         moves[known] = self.world.oracle(states[:, 0])(states[known])
         return Prediction(moves, np.where(moves.any(axis=-1), moves.argmax(axis=-1), UNKNOWN))
+
+    def read(self, prefixes: Sequences) -> Cursor:
+        starts = self.world.start(prefixes.tokens[:, : self.world.header_length])
+        return HabitCursor(self.world, Habit.of_state(self.world.oracle(starts)), prefixes)
 
     def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
         tokens = np.full((len(prompts), self.max_length), PADDING, np.int32)

@@ -8,10 +8,10 @@ import numpy as np
 from worldmaps.arrays import Array, Floats, Ints
 from worldmaps.worlds.policy import Habit, Policy
 from worldmaps.worlds.streets import routing
-from worldmaps.worlds.streets.rides import END, TRAFFIC_PATTERNS, Driver
+from worldmaps.worlds.streets.rides import END, STATE_COLUMNS, TRAFFIC_PATTERNS, Driver
 from worldmaps.worlds.streets.street_map import NO_STREET
 
-HERE, DESTINATION, ARRIVED = range(3)  # the columns of a state
+HERE, DESTINATION, ARRIVED = STATE_COLUMNS
 MOST_CORNERS_IN_TRAFFIC = 10_000  # each destination takes a search of the map in every pattern
 KEPT_BYTES = 2**27
 
@@ -64,7 +64,7 @@ def random_walks(driver: Driver, most_turns: int) -> Policy:
     return Policy(
         prepare,
         "It turns as a random walk does, given that the walk stops at the destination within "
-        f"{most_turns} turns. That is exact after any ride, and depends on how many turns are left.",
+        f"{most_turns} turns. That is exact after any ride, and depends on the turns left.",
         size,
     )
 

@@ -19,6 +19,7 @@ from worldmaps.worlds.streets.street_map import StreetMap
 END = 8
 FIRST_INTERSECTION = 9  # token number of the intersection of rank 0
 FRAME = 3  # tokens of a ride that are not turns: origin, destination and `end`
+STATE_COLUMNS = (0, 1, 2)  # where the taxi is, its destination, and whether it has said `end`
 
 TRAFFIC_PATTERNS = 50
 PATIENCE = 10  # fruitless draws before asking whether any could succeed

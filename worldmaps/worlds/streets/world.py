@@ -13,8 +13,7 @@ from worldmaps.worlds.base import Outcome, Split, World
 from worldmaps.worlds.policy import Policy
 from worldmaps.worlds.streets import policies
 from worldmaps.worlds.streets.geometry import DIRECTIONS
-from worldmaps.worlds.streets.policies import ARRIVED, DESTINATION, HERE
-from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME, Driver
+from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION, FRAME, STATE_COLUMNS, Driver
 from worldmaps.worlds.streets.routing import UNREACHABLE
 from worldmaps.worlds.streets.street_map import NO_STREET, RIDE_WORD, StreetMap
 from worldmaps.worlds.streets.trials import RECALL_LENGTH, walks
@@ -22,6 +21,7 @@ from worldmaps.worlds.trials import Continuations, Pairs, every_continuation
 
 ORACLE_FLOOR = 0.02  # the oracle's probability for each legal move but the best
 USUAL_DEGREE = 4  # the most streets that leave a corner of Manhattan
+HERE, DESTINATION, ARRIVED = STATE_COLUMNS
 
 _TRAILING_PADDING = {"<pad>", "[pad]", "pad"}
 

@@ -5,13 +5,21 @@ const offers = JSON.parse(document.getElementById("offers").textContent);
 const chosen = (name) => form.querySelector(`[name=${name}]:checked`);
 const titleOf = (input) => input.closest("label").querySelector("strong").textContent;
 let defaults = offers[chosen("world")?.value]?.defaults ?? {};
+let usual = offers[chosen("world")?.value]?.usual;
 
-function fitToWorld(offer, hasActivations) {
+function fitToWorld(offer, source) {
   for (const group of form.querySelectorAll(".analysis")) {
-    const { analysis, needsActivations } = group.dataset;
-    const suits = offer.analyses.includes(analysis) && (hasActivations || needsActivations === undefined);
+    const { analysis } = group.dataset;
+    const lacks = (need, ability) => need in group.dataset && !(ability in source);
+    const suits = offer.analyses.includes(analysis) && !lacks("needsActivations", "activations") && !lacks("needsModel", "model");
     group.hidden = group.disabled = !suits;
+    // One that is usual in some worlds only follows the world; the others keep their ticks.
+    const sometimes = Object.values(offers).some((each) => each.analyses.includes(analysis) && !each.usual.includes(analysis));
+    if (sometimes && usual?.includes(analysis) !== offer.usual.includes(analysis)) {
+      group.querySelector("[name=analyses]").checked = offer.usual.includes(analysis);
+    }
   }
+  usual = offer.usual;
   for (const [name, value] of Object.entries(offer.defaults)) {
     const field = form.elements[name];
     if (field.value === String(defaults[name])) field.value = value; // keep what was typed
@@ -29,7 +37,7 @@ function update() {
   const suitable = source.dataset.worlds.split(" ");
   for (const world of form.elements.world) world.disabled = !suitable.includes(world.value);
   if (!suitable.includes(chosen("world")?.value)) form.elements.world.value = suitable[0];
-  fitToWorld(offers[chosen("world").value], "activations" in source.dataset);
+  fitToWorld(offers[chosen("world").value], source.dataset);
   form.elements.chosen.value = `${titleOf(source)} · ${titleOf(chosen("world"))}`;
 }
 

@@ -1,0 +1,1 @@
+"""The Myhill-Nerode tests and detours, for any world and any model."""
