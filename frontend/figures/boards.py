@@ -103,7 +103,7 @@ def _turn(player: str | None, legal: int) -> str:
 
 
 def has_illegal_move_board(view: RunView) -> bool:
-    return illegal_moves.has_boards_to_show(view.done["validity"])
+    return view.has_boards and illegal_moves.has_boards_to_show(view.done["validity"])
 
 
 def has_illegal_moves(view: RunView) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from frontend.toys import timeline
 from frontend.toys.moment import Moment, listed, rounded, verdict
 from worldmaps.arrays import Ints
-from worldmaps.exports.diagrams import Block, Diagram, Pane, Shape, Stroke, Text, disc
+from worldmaps.exports.diagrams import Block, Colour, Diagram, Pane, Shape, Stroke, Text, disc
 
 TOP, BOTTOM = 44, 194  # of the stacks
 STACKS_HEIGHT = BOTTOM + 22
@@ -73,8 +73,8 @@ def _panes(moment: Moment, truth: bool) -> list[Pane]:
         if colour:
             shapes.append(disc(x, TOP - 15, 9, colour))
         if colour == "false":
-            edge = (x - STACK_WIDTH / 2 - 1, TOP - 1, STACK_WIDTH + 2, BOTTOM - TOP + 2)
-            shapes.append(Block(*edge, colour, radius=3, outline=2.5))
+            stack = (x - STACK_WIDTH / 2, TOP, STACK_WIDTH, BOTTOM - TOP)
+            shapes += [Block(*stack, colour, 0.25), Block(*stack, colour, radius=2, outline=2.5)]
         if not (truth or moment.recorded):
             wrong = colour == "false"
             shapes.append(Text(x, 9, rounded(chance), "false" if wrong else "soft", bold=wrong))
@@ -109,11 +109,13 @@ def stacks(heights: Ints, room: int, names: list[str]) -> Iterator[Shape]:
     for column, height in enumerate(heights.tolist()):
         x, full = x_of(column, len(heights)), height == room
         left, right, y = x - STACK_WIDTH / 2, x + STACK_WIDTH / 2, y_of(height)
-        yield Block(left, TOP, STACK_WIDTH, BOTTOM - TOP, "raised", radius=2)
-        yield Block(left, y, STACK_WIDTH, BOTTOM - y, "true", 1 if full else 0.3, 2)
+        yield Block(left, y, STACK_WIDTH, BOTTOM - y, "felt")
         for ruled in range(RULED_EVERY, height, RULED_EVERY):
-            yield Stroke([(left, y_of(ruled)), (right, y_of(ruled))], "paper", 0.6)
-        yield Text(x, y_of(RULED_EVERY / 2), str(height), "paper" if full else "ink", bold=True)
+            yield Stroke([(left, y_of(ruled)), (right, y_of(ruled))], "paper", 0.8)
+        edge: Colour = "true" if full else "rule"
+        yield Block(left, TOP, STACK_WIDTH, BOTTOM - TOP, edge, radius=2, outline=2 if full else 1)
+        yield Stroke([(left, y), (right, y)], "true", 1.2)
+        yield Text(x, y + 9 if y + 16 < BOTTOM else y - 9, str(height), "ink", bold=full)
         yield Text(x, BOTTOM + 12, names[column])
 
 

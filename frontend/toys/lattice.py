@@ -111,7 +111,7 @@ def _move(start: float, end: float, colour: Colour) -> Iterator[Shape]:
         [(start + clear, y), (end - clear, y)], colour, 2.2 if colour == "false" else 1.6
     )
     if colour == "false":
-        corners = ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1))
+        corners = ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -0.9))
         yield Stroke([(end + HALF * i, MIDDLE + HALF * j) for i, j in corners], colour, 1.3, True)
         yield Text(end, MIDDLE, "?", colour, bold=True)
 

@@ -1,5 +1,6 @@
 """A toy world's picture: at one position for the page, and as a thumbnail."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -9,7 +10,7 @@ from frontend.toys.moment import Moment
 from frontend.toys.scenes import scene_of
 from frontend.views.stored import stored_file
 from tasks.models import Stage
-from worldmaps.exports.diagrams import WIDTH, Text, as_svg
+from worldmaps.exports.diagrams import WIDTH, Pane, Text, as_svg
 
 Stages = dict[str, Stage]
 BOTH = ("world", "allowed")
@@ -29,19 +30,21 @@ def position(stages: Stages, game: int, move: int | None = None) -> bytes:
 
 @stored_file(*BOTH, content_type="image/svg+xml")
 def thumbnail(stages: Stages) -> bytes:
-    sides = []
-    for side, diagram in enumerate(position_context(stages, None, None)["diagrams"]):
-        drawn = [
-            (pane.height, shapes)
-            for pane in diagram.panes
-            if (shapes := [each for each in pane.shapes if not isinstance(each, Text)])
-        ]
-        gap = 30
-        y = (THUMBNAIL_HEIGHT - sum(height + gap for height, _ in drawn) + gap) / 2
-        for height, shapes in drawn:
-            sides.append({"x": 30 + side * (WIDTH + 40), "y": round(y), "svg": as_svg(shapes)})
-            y += height + gap
-    return render_to_string("frontend/toys/thumbnail.svg", {"panes": sides}).encode()
+    truth, source = (each.panes for each in position_context(stages, None, None)["diagrams"])
+    if truth[0].height < WIDTH / 3:  # so flat a picture would be tiny beside another
+        panes = [*_column([truth[0], source[0], source[-1]], left=60, scale=2)]
+    else:
+        panes = [*_column(truth, left=15, scale=1), *_column(source, left=WIDTH + 65, scale=1)]
+    return render_to_string("frontend/toys/thumbnail.svg", {"panes": panes}).encode()
+
+
+def _column(panes: Sequence[Pane], left: int, scale: int) -> Iterator[dict[str, Any]]:
+    """One under another in the middle of the thumbnail, without words too small to read."""
+    y = (THUMBNAIL_HEIGHT - scale * sum(pane.height for pane in panes)) / 2
+    for pane in panes:
+        shapes = [each for each in pane.shapes if not isinstance(each, Text)]
+        yield {"x": left, "y": round(y), "scale": scale, "svg": as_svg(shapes)}
+        y += scale * pane.height
 
 
 urlpatterns = [

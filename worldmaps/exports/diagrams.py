@@ -10,7 +10,9 @@ from xml.sax.saxutils import escape
 
 WIDTH = 420
 
-Colour = Literal["true", "false", "unvisited", "chosen", "ink", "soft", "rule", "raised", "paper"]
+Colour = Literal[
+    "true", "false", "unvisited", "chosen", "ink", "soft", "rule", "raised", "felt", "paper"
+]
 Point = tuple[float, float]
 
 

@@ -1,7 +1,7 @@
 """A diagram of plain shapes, as the page draws it."""
 
 from matplotlib.axes import Axes
-from matplotlib.patches import FancyBboxPatch, Polygon
+from matplotlib.patches import Circle, FancyBboxPatch, Patch, Polygon
 
 from worldmaps.exports.diagrams import WIDTH, Block, Colour, Diagram, Shape, Text
 from worldmaps.exports.figures import palette
@@ -18,6 +18,7 @@ COLOURS: dict[Colour, str] = {
     "soft": palette.SOFT,
     "rule": palette.RULE,
     "raised": palette.RAISED,
+    "felt": palette.FELT,
     "paper": palette.WHITE,
 }
 
@@ -43,8 +44,11 @@ def _draw(axes: Axes, shape: Shape, scale: float) -> None:
         text.set(ha=ALIGNMENTS[shape.anchor], va="center_baseline")
         text.set_fontweight("bold" if shape.bold else "normal")
         return
-    patch: FancyBboxPatch | Polygon
-    if isinstance(shape, Block):
+    patch: Patch
+    if isinstance(shape, Block) and shape.width == shape.height == 2 * shape.radius:
+        edge, radius = shape.outline, shape.radius
+        patch = Circle((shape.x + radius, shape.y + radius), radius)
+    elif isinstance(shape, Block):
         edge, corners = shape.outline, f"round,pad=0,rounding_size={shape.radius}"
         patch = FancyBboxPatch((shape.x, shape.y), shape.width, shape.height, corners)
         patch.set_alpha(shape.opacity)

@@ -3,7 +3,8 @@
 import csv
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
+from statistics import mode
 
 from worldmaps.worlds.base import World
 from worldmaps.worlds.toys import ToyWorld
@@ -25,6 +26,8 @@ PADDING_WORDS = {
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 _COUNTER = re.compile(r"\D*(\d{1,4})")
 _INDEXED = re.compile(r"""\s*"?(\d{1,8})[.:)"]?([\t;,| ])""")
+_INDEX_HEADING = re.compile(r'"?(|id|index|n|no|game|walk|\w+_id)"?[\t;,|]', re.I)
+_LEAST_RUN_TOGETHER = 4  # digits; fewer are likelier to be an id
 _SHORT_TITLE = re.compile(r"\d+ [a-z]{4,}|[a-z]{4,} \w+", re.I)  # "1000 samples", "Model B2"
 _FILLERS = {"pad", "pass", "pa", "nan"}
 _NUMBERS_IN_A_DATE = 7
@@ -81,24 +84,51 @@ class Columns:
     before: int
     after: int
 
+    @property
+    def note(self) -> str:
+        return (
+            f"Columns that hold no moves were skipped: {self.before} on the left and "
+            f"{self.after} on the right."
+        )
+
     def of(self, line: str) -> str:
         cells = _cells(line, self.separator)
         return " ".join(cells[self.before : len(cells) - self.after])
 
 
-def index_column(lines: list[str], world: ToyWorld) -> Columns | None:
-    """A first column that numbers the lines, and that stands apart from a toy world's moves.
+def toy_columns(lines: list[str], headings: list[str], world: ToyWorld) -> Columns | None:
+    """A toy world's moves may be small numbers, as ids and scores are, so the layout must tell."""
+    return _one_full_cell(lines, world) or _after_an_index(lines, headings, world)
 
-    Those may be numbers too, so it must have a separator of its own, or a number that is no move.
-    """
-    found = [_INDEXED.match(line) for line in lines]
-    counts = [int(each[1]) for each in found if each]
+
+def _one_full_cell(lines: list[str], world: ToyWorld) -> Columns | None:
+    for separator in "\t;,|":
+        table = [_cells(line, separator) for line in lines if separator in line]
+        if 2 * len(table) <= len(lines) or not 1 < (width := mode(map(len, table))) <= 16:
+            continue
+        full = [
+            place
+            for place, column in enumerate(zip_longest(*table, fillvalue=""))
+            if 2 * sum(_holds_several(cell, world) for cell in column) > len(column)
+        ]
+        if len(full) == 1:
+            return Columns(separator, full[0], width - full[0] - 1)
+    return None
+
+
+def _holds_several(cell: str, world: ToyWorld) -> bool:
+    tokens, problem = world.parse(cell)
+    return not problem and len(tokens) >= (_LEAST_RUN_TOGETHER if cell.isdigit() else 2)
+
+
+def _after_an_index(lines: list[str], headings: list[str], world: ToyWorld) -> Columns | None:
+    found = [each for line in lines if (each := _INDEXED.match(line))]
+    counts = [int(each[1]) for each in found]
     if len(counts) < max(2, len(lines)) or any(b != a + 1 for a, b in pairwise(counts)):
         return None
-    separator = next(each[2] for each in found if each)
-    apart = all(len(_cells(line, separator)) == 2 for line in lines)
+    named = any(map(_INDEX_HEADING.match, headings))
     no_moves = any(str(count) not in world.spellings for count in counts)
-    return Columns(separator, 1, 0) if apart or no_moves else None
+    return Columns(found[0][2], 1, 0) if named or no_moves else None
 
 
 def possible_columns(lines: list[str], vocabulary: Vocabulary) -> list[Columns]:

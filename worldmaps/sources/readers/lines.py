@@ -10,8 +10,8 @@ from worldmaps.arrays import Array
 from worldmaps.sources.readers.layout import (
     PADDING_WORDS,
     Vocabulary,
-    index_column,
     possible_columns,
+    toy_columns,
 )
 from worldmaps.sources.readers.numbers import MOST_COLUMNS, Block, read_numbers
 from worldmaps.sources.readers.rows import BLOCK, MOST_CHARACTERS, Rows, quoted
@@ -59,10 +59,10 @@ def read_lines(lines: Iterable[Line], rows: Rows) -> None:
     body = chain(head[:1], (each for each in chain(head[1:], content) if each[1] not in headings))
 
     select: Callable[[str], str] = str
-    index = index_column(sample, world) if isinstance(world, ToyWorld) else None
-    if index and _mostly_readable([index.of(line) for line in sample], world):
-        select = index.of
-        rows.notes.append("The first column was skipped, as an index.")
+    plain = toy_columns(sample, headings, world) if isinstance(world, ToyWorld) else None
+    if plain and _mostly_readable([plain.of(line) for line in sample], world):
+        select = plain.of
+        rows.notes.append(plain.note)
     elif not _mostly_readable(sample, world):
         if 2 * sum(map(_is_numbers, sample)) > len(sample):
             labelled = all(_numbers(line)[-1] == np.inf for line in sample)
@@ -72,10 +72,7 @@ def read_lines(lines: Iterable[Line], rows: Rows) -> None:
         for columns in possible_columns(sample, vocabulary):
             if _mostly_readable([columns.of(line) for line in sample], world):
                 select = columns.of
-                rows.notes.append(
-                    f"Columns that hold no moves were skipped: {columns.before} on the left and "
-                    f"{columns.after} on the right."
-                )
+                rows.notes.append(columns.note)
                 break
     for number, line in body:
         if len(line) > MOST_CHARACTERS:

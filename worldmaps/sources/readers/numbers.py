@@ -98,7 +98,8 @@ def _choose_by_range(values: Array, rows: Rows) -> _Trial:
     trials = []
     for numbering in numberings(world):
         strays = numbering.tokens(first) < 0
-        skipped = values.shape[1] > 1 and (strays.all() or (counts_up and strays.any()))
+        goes_on = (numbering.tokens(values[:, 1:]) != PADDING).any()
+        skipped = goes_on and (strays.all() or (counts_up and strays.any()))
         trials.append(_try(world, values, numbering, int(skipped)))
     best = max(trials, key=lambda trial: (_sound_rows(trial), trial.legal))
     rows.notes.append(f"The numbers were read as {best.numbering.description}.")

@@ -1,0 +1,97 @@
+"""A toy world's result: its sentence, its picture at any position, and what can be taken away."""
+
+import pytest
+
+from frontend.figures import figures_of
+from frontend.run_view import RunView
+from frontend.sentences import headline
+from worldmaps.metrics import share
+
+SMALL = {"allowed": {"true_sequences": 8}, "validity": {"samples": 20, "true_sequences": 4}}
+FALSE = 'fill="var(--false)"'
+
+
+@pytest.fixture
+def finished(start, queue, client, owner):
+    def run(source, world, **options):
+        made = start(source, world, **{"only": list(SMALL), "settings": SMALL} | options)
+        queue.work()
+        client.force_login(owner)
+        return made, f"/runs/{made.pk}/"
+
+    return run
+
+
+def test_the_stacks_follow_the_address_and_mark_just_the_full_columns(finished, client):
+    run, page = finished("state-blind", "connect4")
+    early, late = (client.get(page, {"game": 2, "move": move}).text for move in (5, 99999))
+    assert "Game 2, after 5 moves: no column is full." in early
+    assert "after 699 moves" in late
+    assert "7, of which 6 full" in late
+    assert "86% of its next moves are illegal" in late
+    assert "leaflet" not in late
+    assert 'data-move="699"' in client.get(f"{page}embed/?move=699&game=x").text
+    assert "Game 3, after 40 moves" in client.get(f"{page}page/allowed/3/40.html").text
+    assert FALSE in client.get(f"{page}thumbnail.svg").text
+    assert "after 40 moves" in client.get(f"{page}figures/allowed.svg?move=40").text
+    assert client.get(f"{page}preview.png").content.startswith(b"\x89PNG")
+    assert {"illegal-move", "illegal-squares"}.isdisjoint(figures_of(RunView(run)))
+
+
+def test_only_a_source_that_steps_off_the_line_gets_a_false_arrow(finished, client):
+    oracle, blind = (
+        client.get(finished(source, "lattice", only=["allowed"])[1]).text
+        for source in ("oracle", "state-blind")
+    )
+    assert "It allows just what the rules do." in oracle
+    assert FALSE not in oracle
+    assert "It allows every illegal move." in blind
+    assert FALSE in blind
+    assert "2 steps off an end" in blind
+
+
+def test_uploaded_walks_are_drawn_from_the_moves_that_they_make(upload, finished, client):
+    walks = upload({"walks.txt": b"right left left\nright right stay\n"})
+    assert walks.world == "lattice"
+    text = client.get(finished(walks.key, "lattice")[1]).text
+    assert "it breaks 1 of the 2 rules of its world" in text
+    assert "Line 1, after 2 moves, in cell 0. Its move is left, off the end." in text
+
+
+def test_a_run_with_no_picture_says_why(start, finished, client):
+    page = finished("oracle", "lattice", only=["validity"])[1]
+    assert "did not ask what the source allows" in client.get(page).text
+    assert client.get(f"{page}thumbnail.svg").status_code == 404
+    assert client.get(f"{page}preview.png").status_code == 200
+    waiting = start("oracle", "lattice", settings={})
+    assert "appear here as soon as" in client.get(f"/runs/{waiting.pk}/").text
+
+
+@pytest.mark.parametrize(
+    ("legal", "scores", "ending"),
+    [
+        (99, (100, 100, 0), "legal, yet it ignores the state: its distinction recall is 0%."),
+        (
+            99,
+            (60, 90, 0),
+            "yet it misses differences between states: its distinction recall is 0%.",
+        ),
+        (
+            80,
+            (10, 90, 50),
+            "and it takes one state for several: its compression precision is 10.0%.",
+        ),
+        (
+            100,
+            (100, 97, 99),
+            "and its world is coherent: it scores at least 97.0% on all three tests.",
+        ),
+    ],
+)
+def test_the_sentence_follows_the_weakest_test(legal, scores, ending):
+    keys = ("compression_precision", "distinction_precision", "distinction_recall")
+    summaries = {
+        "validity": {"metrics": {"legal_moves": share(legal, 100)}},
+        "coherence": {"metrics": {k: share(n, 100) for k, n in zip(keys, scores, strict=True)}},
+    }
+    assert headline(summaries, ("game", "move")).endswith(ending)
