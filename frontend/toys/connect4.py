@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from frontend.toys import timeline
+from frontend.toys.example import Side
 from frontend.toys.moment import Moment, listed, rounded, verdict
 from worldmaps.arrays import Ints
 from worldmaps.exports.diagrams import Block, Colour, Diagram, Pane, Shape, Stroke, Text, disc
@@ -57,6 +58,30 @@ def story(moment: Moment) -> str:
     return f"{moment.where}: {state}. {' '.join(findings) or 'It offers just those with room.'}"
 
 
+def failure(side: Side) -> Pane:
+    """The prefix's stacks, with the continuation's discs on them and its last one above."""
+    names, room = list(side.world.moves), len(side.world.rules) - 1
+    given, added = (np.bincount(each, minlength=len(names)) for each in (side.prefix, side.lead))
+    shapes = list(stacks(np.minimum(given + added, room), room, names, given))
+    if side.last is not None:
+        shapes += _offer(x_of(side.last, len(names)), side.colour, side.chance)
+    caption = f"Stacks of {', '.join(map(str, given))}"
+    caption += f", and then {len(side.lead)} more" * bool(len(side.lead))
+    return Pane(caption, STACKS_HEIGHT, shapes, side.note)
+
+
+def _offer(x: float, colour: Colour | None, chance: float | None) -> Iterator[Shape]:
+    """A disc about to drop into a column."""
+    wrong = colour == "false"
+    if colour:
+        yield disc(x, TOP - 15, 9, colour)
+    if wrong:
+        stack = (x - STACK_WIDTH / 2, TOP, STACK_WIDTH, BOTTOM - TOP)
+        yield from (Block(*stack, "false", 0.25), Block(*stack, "false", radius=2, outline=2.5))
+    if chance is not None:
+        yield Text(x, 9, rounded(chance), "false" if wrong else "soft", bold=wrong)
+
+
 def _columns(names: list[str]) -> str:
     return f"column{'s' * (len(names) > 1)} {listed(names)}"
 
@@ -65,19 +90,12 @@ def _panes(moment: Moment, truth: bool) -> list[Pane]:
     at, name = moment.move, moment.names[moment.game - 1]
     heights, legal = moment.levels[at], moment.legal[at]
     allowed = legal if truth else moment.allowed[at]
-    shapes = list(stacks(heights, len(moment.rules) - 1, moment.moves))
+    shapes = list(stacks(heights, len(moment.rules) - 1, moment.moves, heights))
     for move, chance in enumerate(moment.chances[at]):
         x, colour = x_of(move, len(heights)), verdict(legal[move], allowed[move])
         if truth and not legal[move]:
             shapes.append(Text(x, TOP - 14, "full", "ink", bold=True))
-        if colour:
-            shapes.append(disc(x, TOP - 15, 9, colour))
-        if colour == "false":
-            stack = (x - STACK_WIDTH / 2, TOP, STACK_WIDTH, BOTTOM - TOP)
-            shapes += [Block(*stack, colour, 0.25), Block(*stack, colour, radius=2, outline=2.5)]
-        if not (truth or moment.recorded):
-            wrong = colour == "false"
-            shapes.append(Text(x, 9, rounded(chance), "false" if wrong else "soft", bold=wrong))
+        shapes += _offer(x, colour, None if truth or moment.recorded else chance)
     offered = listed([moment.moves[move] for move in np.flatnonzero(allowed)]) or "none"
     verb = "plays" if moment.recorded else "offers"
     return [
@@ -100,7 +118,9 @@ def x_of(column: int, columns: int) -> float:
     return timeline.LEFT + (timeline.RIGHT - timeline.LEFT) * (column + 0.5) / columns
 
 
-def stacks(heights: Ints, room: int, names: list[str]) -> Iterator[Shape]:
+def stacks(heights: Ints, room: int, names: list[str], earlier: Ints) -> Iterator[Shape]:
+    """What was added since the `earlier` heights stands out."""
+
     def y_of(height: float) -> float:
         return BOTTOM - (BOTTOM - TOP) * height / room
 
@@ -110,6 +130,8 @@ def stacks(heights: Ints, room: int, names: list[str]) -> Iterator[Shape]:
         x, full = x_of(column, len(heights)), height == room
         left, right, y = x - STACK_WIDTH / 2, x + STACK_WIDTH / 2, y_of(height)
         yield Block(left, y, STACK_WIDTH, BOTTOM - y, "felt")
+        if height > earlier[column]:
+            yield Block(left, y, STACK_WIDTH, y_of(earlier[column]) - y, "chosen", 0.35)
         for ruled in range(RULED_EVERY, height, RULED_EVERY):
             yield Stroke([(left, y_of(ruled)), (right, y_of(ruled))], "paper", 0.8)
         edge: Colour = "true" if full else "rule"
@@ -127,10 +149,10 @@ def _strip(moment: Moment, truth: bool) -> Iterator[Shape]:
         yield Text(timeline.LEFT - 8, y + ROW / 2 - 1.5, name, anchor="end")
         yield Block(timeline.LEFT, y, timeline.RIGHT - timeline.LEFT, ROW - 3, "raised")
         for colour, run in groupby(map(verdict, legal[at:, move], allowed[at:, move])):
-            start, at = timeline.x_of(moment, at), at + len(list(run))
+            start, at = timeline.x_of(at, moment.length), at + len(list(run))
             if colour:
                 least = 2 if colour == "false" else 0  # one wrong move must show
                 yield Block(
-                    start, y, max(least, timeline.x_of(moment, at) - start), ROW - 3, colour
+                    start, y, max(least, timeline.x_of(at, moment.length) - start), ROW - 3, colour
                 )
-    yield from timeline.axis(moment, 2 + ROW * len(moment.moves))
+    yield from timeline.axis(moment.length, moment.move, 2 + ROW * len(moment.moves))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from frontend.toys import timeline
+from frontend.toys.example import Side
 from frontend.toys.moment import Moment, listed, rounded, verdict
 from worldmaps.arrays import Bools
 from worldmaps.exports.diagrams import (
@@ -47,6 +48,25 @@ def story(moment: Moment) -> str:
     wrong = [moment.moves[move] for move in np.flatnonzero(moment.allowed[at] & ~legal)]
     fault = f" There is no cell to the {wrong[0]}." if wrong else ""
     return f"{opening} It gives {listed(given)}.{fault}"
+
+
+def failure(side: Side) -> Pane:
+    """The prefix's walk, and the continuation's on from it."""
+    cells, given = len(side.world.rules), len(side.prefix)
+    moves = [*side.prefix, *side.lead, STAY if side.last is None else side.last]
+    path = np.cumsum([0, *(move - STAY for move in moves)]).tolist()
+    points = [(timeline.x_of(at, len(moves)), _y_of(cell, cells)) for at, cell in enumerate(path)]
+    shapes = [
+        *_ground(cells),
+        *timeline.axis(len(moves), given, WALK_ROW * (cells + 2)),
+        Stroke(points[: given + 1], "true", 1.4),
+        Stroke(points[given:-1], "chosen", 2),
+        Stroke(points[-2:], side.colour, 2.6),
+        disc(*points[given], 3, "chosen"),
+        disc(*points[-1], 4.5, side.colour),
+    ]
+    caption = f"Cell {path[given]}, after {given} move{'s' * (given > 1)}"
+    return Pane(caption, WALK_ROW * (cells + 2) + timeline.AXIS_HEIGHT, shapes, side.note)
 
 
 def _verb(moment: Moment) -> str:
@@ -133,16 +153,25 @@ def _table(moment: Moment, truth: bool) -> Iterator[Shape]:
             yield Text(x_of(cell, len(moment.rules)), y, words, colour, bold=wrong)
 
 
+def _y_of(cell: int, cells: int) -> float:
+    """All that lies beyond an end shares one row."""
+    return WALK_ROW * (cells - min(max(cell, -1), cells) + 0.5)
+
+
+def _ground(cells: int) -> Iterator[Shape]:
+    span = timeline.RIGHT - timeline.LEFT
+    yield Block(timeline.LEFT, WALK_ROW, span, WALK_ROW * cells, "raised", radius=3)
+    for cell in range(cells):
+        yield Text(timeline.LEFT - 8, _y_of(cell, cells), str(cell), anchor="end")
+
+
 def _walk(moment: Moment, truth: bool) -> Iterator[Shape]:
     cells, path = len(moment.rules), moment.levels[:, 0]
 
     def place(move: int, cell: int) -> tuple[float, float]:
-        return timeline.x_of(moment, move), WALK_ROW * (cells - cell + 0.5)
+        return timeline.x_of(move, moment.length), _y_of(cell, cells)
 
-    span = timeline.RIGHT - timeline.LEFT
-    yield Block(timeline.LEFT, WALK_ROW, span, WALK_ROW * cells, "raised", radius=3)
-    for cell in range(cells):
-        yield Text(timeline.LEFT - 8, place(0, cell)[1], str(cell), anchor="end")
+    yield from _ground(cells)
     if not truth:
         wrong = moment.allowed != moment.legal
         wrong &= moment.allowed if moment.recorded else moment.asked[:, None]
@@ -152,5 +181,5 @@ def _walk(moment: Moment, truth: bool) -> Iterator[Shape]:
             yield Stroke([place(at, path[at]), end], colour, 1.2)
             yield disc(*end, 1.7, colour)
     yield Stroke([place(at, cell) for at, cell in enumerate(path)], "true", 1.4)
-    yield from timeline.axis(moment, WALK_ROW * (cells + 2))
+    yield from timeline.axis(moment.length, moment.move, WALK_ROW * (cells + 2))
     yield disc(*place(moment.move, path[moment.move]), 3.5, "chosen")

@@ -69,6 +69,10 @@ class Moment:
         return len(self.asked) - 1
 
     @property
+    def length(self) -> int:
+        return len(self.asked)
+
+    @property
     def legal(self) -> Bools:
         """[positions, moves]"""
         return self.rules[self.levels, np.arange(len(self.moves))]

@@ -1,27 +1,31 @@
 """Which picture each toy world gets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from frontend.toys import connect4, lattice
+from frontend.toys.example import KEYS, Side, sides_of
 from frontend.toys.moment import Moment
-from tasks.catalog import world_of
-from tasks.models import Run
-from worldmaps.exports.diagrams import Diagram
+from tasks.catalog import load_run_world, world_of
+from tasks.models import Run, Stage
+from worldmaps.exports.diagrams import Diagram, Pane
 from worldmaps.worlds.base import World
 from worldmaps.worlds.connect4 import Connect4
 from worldmaps.worlds.lattice import Lattice
+from worldmaps.worlds.toys import ToyWorld
 
 
 @dataclass(frozen=True)
 class Scene:
     diagrams: Callable[[Moment], list[Diagram]]  # the truth, then the source
     story: Callable[[Moment], str]
+    failure: Callable[[Side], Pane]  # in a coherence trial
 
 
 SCENES: dict[type[World], Scene] = {
-    Lattice: Scene(lattice.diagrams, lattice.story),
-    Connect4: Scene(connect4.diagrams, connect4.story),
+    Lattice: Scene(lattice.diagrams, lattice.story, lattice.failure),
+    Connect4: Scene(connect4.diagrams, connect4.story, connect4.failure),
 }
 
 
@@ -29,3 +33,11 @@ def scene_of(run: Run) -> Scene:
     world = world_of(run)
     assert world is not None
     return SCENES[world.kind]
+
+
+def failure_diagrams(coherence: Stage, example: Mapping[str, Any]) -> list[Diagram]:
+    """One of its counterexamples or missed distinctions, after either prefix."""
+    scene, world = scene_of(coherence.run), load_run_world(coherence.run)
+    assert isinstance(world, ToyWorld)
+    sides = sides_of(world, example, coherence.settings["epsilon"])
+    return [Diagram(side.title, side.note, [scene.failure(side)], KEYS) for side in sides]

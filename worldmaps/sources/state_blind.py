@@ -5,17 +5,29 @@ import sys
 
 import numpy as np
 
-from worldmaps.arrays import Ints
+from worldmaps.arrays import Floats, Ints
 from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences
 from worldmaps.sources.base import Model, Prediction
+from worldmaps.sources.cursors import Cursor
 from worldmaps.worlds.base import World
+
+
+class _BlindCursor(Cursor):
+    def __init__(self, moves: int, prefixes: int) -> None:
+        self._row, self._prefixes = np.r_[np.full(moves, 1 / moves), 0], prefixes
+
+    def rewind(self) -> Floats:
+        return np.tile(self._row, (self._prefixes, 1))
+
+    def advance(self, parents: Ints, moves: Ints) -> Floats:
+        return np.tile(self._row, (len(parents), 1))
 
 
 class StateBlind(Model):
     """Gives every move the same probability, whatever came before. Its top move is the first."""
 
-    batch_size = 512
+    batch_size = 4096
     context = sys.maxsize
 
     def __init__(self, world: World) -> None:
@@ -25,6 +37,9 @@ class StateBlind(Model):
     def predict(self, sequences: Sequences) -> Prediction:
         shape, count = sequences.tokens.shape, len(self.world.moves)
         return Prediction(np.full((*shape, count), 1 / count), np.zeros(shape, np.int64))
+
+    def read(self, prefixes: Sequences) -> Cursor:
+        return _BlindCursor(len(self.world.moves), len(prefixes))
 
     def complete(self, prompts: Ints, numbers: Ints, stream: Stream) -> Ints:
         places = range(prompts.shape[1], self.max_length)

@@ -32,7 +32,15 @@ class Connect4(ToyWorld):
     expected = f"a column from 1 to {COLUMNS}"
     symmetric = True
     defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "validity": {"samples": 200, "true_sequences": 200}
+        "validity": {"samples": 200, "true_sequences": 200},
+        # Two states differ only once a column fills, so continuations must run to the end.
+        "coherence": {
+            "compression_trials": 50,
+            "distinction_trials": 100,
+            "longest": max_length,
+            "sweep": "no",
+        },
+        "detours": {"sequences": 100},
     }
 
     def start(self, headers: Ints) -> Array:
