@@ -1,23 +1,30 @@
 """The lattice and Connect-4: their rules, what sources allow in them, and their files."""
 
+import re
+from functools import partial
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 
-from tests.harness.checkpoints import mingpt, saved
+from tests.harness.checkpoints import load_here, mingpt, saved
 from tests.harness.games import as_npy, random_game
 from worldmaps import zoo
 from worldmaps.analyses.allowed import ALLOWED, AllowedSettings
 from worldmaps.analyses.base import Job
-from worldmaps.checkpoints import world_search
+from worldmaps.checkpoints import trials, world_search
+from worldmaps.checkpoints.description import Choices
 from worldmaps.errors import WorldMapsError
 from worldmaps.progress import silent
 from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences
 from worldmaps.sources.base import Prediction
-from worldmaps.sources.catalog import open_in_its_world, open_model
+from worldmaps.sources.catalog import open_model
 from worldmaps.sources.oracle import Oracle
+from worldmaps.sources.own_files import named_worlds
 from worldmaps.sources.recorded import read_recording
 from worldmaps.sources.recorded_world import guess_world
 from worldmaps.sources.state_blind import StateBlind
@@ -224,19 +231,47 @@ class TestFiles:
         rides = "".join(f"{n % 7 + 1},1401 1601 {'NE ' * n}end\n" for n in range(1, 9))
         assert guess(rides).world.name == "midtown"
         assert guess(" ".join(random_game(0)), pytest.fail).world.name == "othello"
-        with pytest.raises(WorldMapsError, match="fits no world"):
+        with pytest.raises(WorldMapsError, match="fits no world") as refusal:
             guess("3,42429002 42434898 S end\n5,42429002 42434898 N end\n")
+        assert "connect4" not in str(refusal.value)
+        with pytest.raises(WorldMapsError, match="Not connect4: too few of its lines are long"):
+            guess("3,apples\n5,pears\n")
 
-    def test_a_model_finds_its_toy_world_by_trial_and_a_larger_one_never_tries(
-        self, tmp_path, monkeypatch
-    ):
-        assert open_in_its_world(zoo.FOLDER / "lattice-gpt", None)[1].name == "lattice"
-        tried, examine = [], world_search.examine
-        monkeypatch.setattr(
-            world_search,
-            "examine",
-            lambda m, w, *more: tried.append(w.name) or examine(m, w, *more),
-        )
-        (tmp_path / "a.ckpt").write_bytes(saved(mingpt()))
-        open_in_its_world(tmp_path / "a.ckpt", None)
-        assert tried == ["othello"]
+
+def lattice_gpt_as_mingpt():
+    """With no word of its world, and its moves numbered from 1 after a padding token."""
+    ours = load_file(zoo.FOLDER / "lattice-gpt" / zoo.WEIGHTS_FILE)
+    names = {"attention_norm": "ln1", "mlp_norm": "ln2", "attention_out": "attn.proj"}
+    names |= {"mlp_in": "mlp.0", "mlp_out": "mlp.2", "final_norm": "ln_f"}
+    names |= {"token_embedding": "tok_emb"}
+    theirs = {"pos_emb": ours.pop("position_embedding.weight")[None]}
+    for key, tensor in ours.items():
+        if "attention_in" in key:
+            for name, piece in zip(("query", "key", "value"), tensor.chunk(3), strict=True):
+                theirs[key.replace("attention_in", f"attn.{name}")] = piece.clone()
+        else:
+            theirs[re.sub("|".join(names), lambda found: names[found[0]], key)] = tensor
+    for key in ("tok_emb.weight", "head.weight"):
+        theirs[key] = torch.cat([theirs[key].mean(dim=0, keepdim=True), theirs[key]])
+    return theirs
+
+
+@pytest.mark.parametrize(
+    ("weights", "world", "tried"),
+    [
+        (lattice_gpt_as_mingpt, "lattice", ["lattice"]),
+        (partial(mingpt, tokens=7, context=120), "connect4", ["lattice", "connect4"]),
+        (mingpt, "othello", ["othello"]),
+    ],
+)
+def test_a_model_is_tried_only_in_worlds_of_its_size(weights, world, tried, tmp_path, monkeypatch):
+    seen, examine = [], world_search.examine
+    monkeypatch.setattr(trials, "MOST_SEQUENCES", 16)
+    monkeypatch.setattr(
+        world_search, "examine", lambda m, w, *more: seen.append(w.name) or examine(m, w, *more)
+    )
+    (tmp_path / "a.ckpt").write_bytes(saved(weights()))
+    key, _, found = world_search.search(load_here(tmp_path / "a.ckpt"), named_worlds(), Choices())
+    assert (key, seen) == (world, tried)
+    if world == "lattice":
+        assert (found.choices.numbering, found.convincing) == ("from-1", True)

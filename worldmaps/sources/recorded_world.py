@@ -1,5 +1,6 @@
 """Which world a file of sequences belongs to, found by trying each."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ TOY_SAMPLE = 64  # they have so few words that this settles it, and others' file
 LEAST_TOY_MOVES = 4  # in the median sequence; fewer could be some other file's column of numbers
 MOSTLY_LEGAL = 0.7  # more than another world's numbers reach by luck
 RIVAL = 1.25  # a world with at most this many times the best one's shortfall fits about as well
+_END_OF_A_RIDE = re.compile(rb"\b([NS][EW]?|[EW])\W+end\b")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ def guess_world(
         except DownloadError as error:
             missing.append(str(error))
             continue
+        if isinstance(world, ToyWorld) and len(worlds) > 1 and _holds_rides(path):
+            continue  # rides on a later map should not wait for these
         tried.append(fit := _try(path, world, name, rivals=len(worlds) > 1))
         if fit.readable and (best is None or _rank(fit) > _rank(best[0])):
             best = fit, world
@@ -112,6 +116,11 @@ def _try(path: Path, world: World, name: str, rivals: bool) -> Fit:
         "" if sound.any() else f"its first {len(sequences):,} sequences are malformed",
         certain=bool(kept.min() == 1 or (own_words and sound.mean() > 0.5)),
     )
+
+
+def _holds_rides(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_END_OF_A_RIDE.search(file.read(4096)))
 
 
 def _plainly_toy(world: World, rows: Rows, moves: Ints) -> bool:
