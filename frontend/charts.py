@@ -15,13 +15,21 @@ TICK_STEPS = ((12, 1), (30, 5), (70, 10), (160, 20), (800, 100))  # by the most 
 
 
 def line_chart(
-    title: str, axis: str, lines: Sequence[Line], in_metres: bool = False
+    title: str,
+    axis: str,
+    lines: Sequence[Line],
+    in_metres: bool = False,
+    labels: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Shares or metres against a count. The first line is the subject, and gets its 95% band."""
+    """Shares or metres against a count. The first line is the subject, and gets its 95% band.
+
+    With `labels`, the points stand for those and not for a count, and shares run from 0.
+    """
     measured = [_measured(line) for line in lines]
     width = max(2, *(len(line.points) for line in lines))
     values = [point["value"] for points in measured for point in points.values()]
     values += [point[end] for point in measured[0].values() for end in ("low", "high")]
+    values += [0] * bool(labels)
     ticks = _distances(max(values, default=1)) if in_metres else _shares(min(values, default=0))
     ceiling, floor, key = ticks[0], ticks[-1], "metres" if in_metres else ""
 
@@ -39,9 +47,7 @@ def line_chart(
     every = next((step for most, step in TICK_STEPS if width <= most), 200)
     places = [n for n in range(1, width + 1) if n == 1 or n % every == 0]
     return {
-        "drawing": LineChart(
-            title, axis, lines, places, ticks, in_metres
-        ),  # for the exported figure
+        "drawing": LineChart(title, axis, lines, places, ticks, in_metres, labels),  # for export
         "title": title,
         "axis": axis,
         "band": " ".join(path(measured[0], "high") + path(measured[0], "low")[::-1]),
@@ -58,12 +64,12 @@ def line_chart(
             {
                 "x": x(place),
                 "y": y(p["value"]),
-                "tip": f"{axis} {place}: {stated(p, key)}",
+                "tip": f"{axis} {labels[place - 1] if labels else place}: {stated(p, key)}",
             }
             for place, p in measured[0].items()
         ],
         "radius": 3 if width <= MOST_DOTS else 1.5,
-        "x_ticks": [(x(n), n) for n in places],
+        "x_ticks": [(x(n), labels[n - 1] if labels else n) for n in places],
         "y_ticks": [(y(tick), metres(tick) if in_metres else _percent(tick)) for tick in ticks],
     }
 

@@ -13,8 +13,10 @@ from worldmaps.sources.catalog import SourceEntry
 from worldmaps.worlds.base import World
 from worldmaps.worlds.boards import BoardWorld
 from worldmaps.worlds.catalog import WorldEntry
+from worldmaps.worlds.streets.world import StreetWorld
 
 METHODS = {"paper": "reconstruction", "evidence": "evidence"}
+OTHER_TABS = {"inside": "projection", "counterexamples": "coherence", "detours": "detours"}
 
 
 class RunView:
@@ -40,6 +42,10 @@ class RunView:
         return self.world is not None and issubclass(self.world.kind, BoardWorld)
 
     @property
+    def has_streets(self) -> bool:
+        return self.world is not None and issubclass(self.world.kind, StreetWorld)
+
+    @property
     def has_probes(self) -> bool:
         """Asked for, that is. Without them, the first illegal moves are a board run's picture."""
         return "probes" in self.run.settings
@@ -51,7 +57,8 @@ class RunView:
 
     @property
     def first_tab(self) -> str:
-        return "inside" if "projection" in self.run.settings and not self.methods else "map"
+        asked = (tab for tab, name in OTHER_TABS.items() if name in self.run.settings)
+        return "map" if self.methods else next(asked, "map")
 
     @property
     def needing_weights(self) -> list[str]:

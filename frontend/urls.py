@@ -7,6 +7,7 @@ from frontend.api import api
 from frontend.views import (
     accounts,
     board_files,
+    coherence_files,
     compare,
     exports,
     guide,
@@ -44,6 +45,7 @@ run_patterns = [
     path("page/game/<int:number>.json", board_files.game, name="game"),
     path("page/ask/", live.ask, name="ask"),
     path("page/ask/<uuid:question_id>/", live.answer, name="answer"),
+    *coherence_files.urlpatterns,
     *projection_files.urlpatterns,
     *ride_files.urlpatterns,
     *toy_files.urlpatterns,

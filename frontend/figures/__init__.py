@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from frontend.figures import boards, charts, inside, maps, toys
+from frontend.figures import boards, charts, coherence, inside, maps, toys
 from frontend.figures.viewpoint import Viewpoint
 from frontend.run_view import RunView
 from worldmaps.exports.figures.drawings import Picture
@@ -96,6 +96,45 @@ FIGURES = (
         "validity",
         charts.legal_by_move,
         applies=charts.has_legal_by_move,
+    ),
+    Figure(
+        "coherence",
+        "Compression and distinction",
+        "coherence",
+        coherence.scores,
+        applies=coherence.has_scores,
+    ),
+    Figure(
+        "coherence-by-epsilon",
+        "Coherence, by epsilon",
+        "coherence",
+        coherence.by_epsilon,
+        applies=coherence.has_sweep,
+    ),
+    Figure(
+        "counterexample",
+        "One state, two verdicts",
+        "coherence",
+        coherence.counterexample,
+        coherence.EXAMPLE_PARAMETERS,
+        applies=coherence.has_example,
+        tab="counterexamples",
+    ),
+    Figure(
+        "detours",
+        "Valid sequences, by detour rate",
+        "detours",
+        coherence.curves,
+        applies=coherence.has_detours,
+    ),
+    Figure(
+        "detour-map",
+        "Its map, under detours",
+        "detours",
+        coherence.detour_map,
+        coherence.DETOUR_PARAMETERS,
+        applies=coherence.has_detour_map,
+        tab="detours",
     ),
 )
 

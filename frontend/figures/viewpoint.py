@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from frontend.panels.probes import KINDS, READINGS
+from worldmaps.analyses.detours import RATES
 from worldmaps.analyses.projection import SUBJECTS
 from worldmaps.analyses.street_rides import LAYERS
 from worldmaps.exports.figures.drawings import Viewport
@@ -13,6 +14,7 @@ from worldmaps.exports.figures.drawings import Viewport
 USUAL_WINDOW = (660, 620)  # one map on a laptop's screen, in pixels
 LEAST_PIXELS, MOST_PIXELS = 100, 4000
 MOST_ZOOM = 21
+USUAL_RATE = 10  # of detours
 MOST_TRANSCRIPT = 2000
 HIDEABLE = frozenset({"true", "unvisited", "false"})
 PROBES = [f"{kind}-{reading}" for reading in READINGS for kind in KINDS]
@@ -35,6 +37,9 @@ class Viewpoint:
     confusions: bool
     pair: str
     support: int | None
+    example: int | None
+    detour: str
+    rate: int
 
     @classmethod
     def of(cls, query: Mapping[str, object], names: Iterable[str]) -> "Viewpoint":
@@ -59,6 +64,9 @@ class Viewpoint:
             confusions=asked.get("confusions") != "off",
             pair=asked.get("pair", ""),
             support=_whole(asked.get("support", "")),
+            example=_whole(asked.get("example", "")),
+            detour="adversarial" if asked.get("detour") == "adversarial" else "random",
+            rate=next((each for each in RATES if str(each) == asked.get("rate")), USUAL_RATE),
         )
 
 

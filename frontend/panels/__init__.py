@@ -5,7 +5,9 @@ from typing import Any
 
 from frontend.panels import (
     allowed,
+    coherence,
     criteria,
+    detours,
     evidence,
     interventions,
     probes,
@@ -25,6 +27,8 @@ PANELS: dict[str, Callable[[Stage], dict[str, Any]]] = {
     "projection": projection.context,
     "interventions": interventions.context,
     "allowed": allowed.context,
+    "coherence": coherence.context,
+    "detours": detours.context,
     "validity": validity.context,
 }
 

@@ -10,6 +10,7 @@ from frontend.run_view import RunView
 from frontend.street_maps import EVIDENCE, Stages, evidence, named_layer, true_map
 from frontend.thumbnails import street_thumbnail
 from frontend.views.stored import compact_json, stored_file
+from worldmaps.analyses.reconstruction import InferredMap
 from worldmaps.arrays import Bools, Ints
 from worldmaps.evidence.search import with_streets
 from worldmaps.exports import street_files
@@ -40,20 +41,26 @@ def layer_data(stages: Stages, layer: str) -> bytes:
         raise Http404
     truth = true_map(stages)
     found = named_layer(stages, truth, layer)
-    inferred, stability = found.inferred, found.remarks.get("stability", {})
-    false, shuffles = inferred.false_streets, stages["reconstruction"].settings.get("shuffles")
-    slots = false[:, 0], false[:, 1]
-    shown, places = np.unique(inferred.needed_by[slots], return_inverse=True)
+    stability = found.remarks.get("stability", {})
+    shuffles = stages["reconstruction"].settings.get("shuffles")
     return compact_json(
-        **_drawing(truth, inferred.is_true_street, false, places, inferred.needed_at[slots]),
+        **reconstructed(truth, found.inferred),
         shuffles=shuffles if stability else 0,
         recurrences=[round(share * shuffles) for share in stability.values()],
-        rides=[
-            _ride(inferred.rides[row], inferred.numbers[row])
-            | {"fitted": int(inferred.fitted[row])}
-            for row in shown
-        ],
     )
+
+
+def reconstructed(truth: StreetMap, inferred: InferredMap) -> dict[str, Any]:
+    """A map made by the paper's method, with the rides that needed its false streets."""
+    false = inferred.false_streets
+    slots = false[:, 0], false[:, 1]
+    shown, places = np.unique(inferred.needed_by[slots], return_inverse=True)
+    rides = [
+        _ride(inferred.rides[row], inferred.numbers[row]) | {"fitted": int(inferred.fitted[row])}
+        for row in shown
+    ]
+    drawing = _drawing(truth, inferred.is_true_street, false, places, inferred.needed_at[slots])
+    return drawing | {"rides": rides}
 
 
 @stored_file("world", "evidence", content_type="application/json")

@@ -18,6 +18,8 @@ SMALL = {"reconstruction": {"rides": 60}, "validity": {"samples": 60, "true_sequ
 SMALL |= {
     "projection": {"train_sequences": 80, "test_sequences": 10},
     "interventions": {"cases": 20, "tuning_cases": 20},
+    "coherence": {"compression_trials": 4, "distinction_trials": 4, "longest": 6},
+    "detours": {"sequences": 3},
 }
 
 

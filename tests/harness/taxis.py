@@ -100,7 +100,7 @@ class Planted(Network):
     def twin(self, seed):
         return Planted(self.world, holds=(), uses=False)
 
-    new_cache = None  # nothing here samples
+    new_cache = branch = None  # nothing here samples
 
 
 def planted(world, **wiring):

@@ -65,6 +65,8 @@ SEEING = [
     ),
     *(f"GET /runs/{{inside}}/page/inside/{name}.json" for name in ("overview", "model/1")),
     *(f"GET /runs/{{toy}}/page/allowed/{place}.html" for place in ("1", "1/5")),
+    "GET /runs/{named}/page/coherence/counterexamples.json",
+    *(f"GET /runs/{{named}}/page/detours/{name}.json" for name in ("overview", "map/random_10")),
     *("GET /runs/{boards}/", "POST /runs/{boards}/page/ask/"),
     *("GET /runs/{boards}/page/ask/{question}/", "GET /api/v1/runs/{boards}"),
     "GET /api/v1/runs/{boards}/results",

@@ -31,7 +31,7 @@ EPSILONS = (0.001, 0.003, 0.01, 0.03, 0.1)
 
 class CoherenceSettings(PolicySettings):
     compression_trials: int = Field(
-        150,
+        100,
         ge=1,
         le=MOST_TRIALS,
         title="Compression trials",
@@ -169,6 +169,7 @@ def _run(job: Job[CoherenceSettings]) -> Result:
     for key in (key for key, metric in metrics.items() if not metric["n"]):
         empty = key.endswith("nonempty") and len(different)
         unmeasured[key] = "Every boundary was empty." if empty else "Every trial was skipped."
+    metrics["counterexample_trials"] = count(len(own.counterexamples), len(same))
     order = np.argsort(epsilons).tolist()
     return Result(
         metrics,

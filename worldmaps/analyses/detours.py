@@ -35,7 +35,7 @@ CONDITIONS: dict[str, Condition] = {
 
 class DetoursSettings(PolicySettings):
     sequences: int = Field(
-        400,
+        300,
         ge=1,
         le=20_000,
         title="Sequences",

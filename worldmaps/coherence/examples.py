@@ -7,6 +7,7 @@ import numpy as np
 from worldmaps.coherence.drawing import Trials
 from worldmaps.coherence.scoring import Witness
 from worldmaps.coherence.walking import chances_along
+from worldmaps.sequences import Sequences
 from worldmaps.sources.base import Model
 from worldmaps.worlds.boards import BoardWorld
 from worldmaps.worlds.trials import Continuations, follow
@@ -29,11 +30,15 @@ def _best(
     model: Model, trials: Trials, found: list[Witness], starkness: list[float]
 ) -> list[dict[str, Any]]:
     lengths = trials.pairs.lengths
+    # One whose continuation has already broken a rule has no state to draw, and comes last.
+    leads = Sequences.from_rows([each.moves[:-1] for each in found])
+    states = trials.first_states[[each.trial for each in found]]
+    astray = follow(model.world, states, leads.tokens)[1] < leads.lengths
     worth = [
         round(stark, 4) * FADING ** (lengths[each.trial] + 3 * len(each.moves))
         for each, stark in zip(found, starkness, strict=True)
     ]
-    order = np.argsort(np.negative(worth), kind="stable")[:MOST_EXAMPLES]
+    order = np.lexsort((np.negative(worth), astray))[:MOST_EXAMPLES]
     return [_describe(model, trials[np.array([found[i].trial])], found[i].moves) for i in order]
 
 

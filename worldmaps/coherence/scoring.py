@@ -65,7 +65,8 @@ class Examiner:
             scores[batch][cuts.trials, cuts.levels] = 0
             lengths = Sequences(cuts.moves).lengths
             shortest = lengths == deadlines[cuts.trials, cuts.levels] + 1
-            for row in np.flatnonzero(shortest & (cuts.levels == 0))[::-1]:  # the first sample wins
+            allowed = (cuts.levels == 0) & (cuts.chances[:, 0] > self.epsilons[0])
+            for row in np.flatnonzero(shortest & allowed)[::-1]:  # the first sample wins
                 trial, moves = batch.start + int(cuts.trials[row]), cuts.moves[row, : lengths[row]]
                 witnesses[trial] = Witness(trial, tuple(moves.tolist()), *cuts.chances[row])
 

@@ -55,9 +55,10 @@ def _draw_square(axes: Axes, square: Square, x: float, y: float, name: str, cell
         axes.add_artist(Circle((x, y), 0.11, fc=palette.CHOSEN, lw=0, gid=f"{name}-legal"))
     if square.latest:
         axes.add_artist(Circle((x, y), 0.08, fc=LATEST, lw=0))
-    if square.wrong:
-        frame = Rectangle((x - 0.46, y - 0.46), 0.92, 0.92, fill=False, gid=f"{name}-wrong")
-        frame.set(edgecolor=palette.FALSE, linewidth=cell / 18)
+    if square.wrong or square.chosen:
+        mark = "wrong" if square.wrong else "chosen"
+        frame = Rectangle((x - 0.46, y - 0.46), 0.92, 0.92, fill=False, gid=f"{name}-{mark}")
+        frame.set(edgecolor=palette.FALSE if square.wrong else palette.CHOSEN, linewidth=cell / 18)
         axes.add_artist(frame)
     ink = palette.WHITE if square.disc == BLACK else palette.INK
     if square.tried:
@@ -76,10 +77,10 @@ def _keys(board: Board) -> dict[str, dict[str, Any]]:
         (lambda s: s.latest, "The move before", dot | {"color": LATEST}),
         (lambda s: s.tried, "The illegal move", {"marker": "x", "ms": 5, "color": palette.INK}),
         (lambda s: s.text and not s.disc and not s.illegal, "Move probability", patch_key(blue)),
-        (lambda s: s.text and s.illegal, "The same, if illegal", patch_key(red)),
+        (lambda s: s.text and not s.disc and s.illegal, "The same, if illegal", patch_key(red)),
         (
             lambda s: s.wrong and not s.tried,
-            "Read wrongly",
+            board.wrong_label,
             patch_key(palette.FELT, markeredgecolor=palette.FALSE, markeredgewidth=1.1),
         ),
     ):

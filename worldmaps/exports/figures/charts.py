@@ -52,7 +52,7 @@ def draw_lines(sheet: Sheet, chart: LineChart, box: Box) -> float:
             axes.fill_between(xs, low, high, color=palette.CHOSEN, alpha=BAND_OPACITY, linewidth=0)
             band = palette.mixed(palette.WHITE, palette.CHOSEN, BAND_OPACITY)
             sheet.keys["95% interval"] = patch_key(band)
-    axes.set_xticks(chart.x_ticks)
+    axes.set_xticks(chart.x_ticks, chart.x_labels or None)
     axes.set_yticks(chart.y_ticks, labels)
     axes.set(xlim=(1, longest), ylim=(min(chart.y_ticks), max(chart.y_ticks)), xlabel=chart.axis)
     return top + LINE_HEIGHT + BELOW_AXES

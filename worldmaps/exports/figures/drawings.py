@@ -33,6 +33,7 @@ class LineChart:
     x_ticks: Sequence[int]
     y_ticks: Sequence[float]
     in_metres: bool = False  # and not shares
+    x_labels: Sequence[str] = ()  # for the ticks, if not their numbers
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Square:
     latest: bool = False
     wrong: bool = False
     tried: bool = False
+    chosen: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Board:
     note: str
     squares: Sequence[Square]  # 8 by 8, from a1 at the top left
     felt: bool = True
+    wrong_label: str = "Read wrongly"
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,28 @@ class DecodedMaps:
     chosen: Sequence[Sequence[int]] = ()  # those that stand out
 
 
-Drawing = LineChart | BarChart | Mesh | Board | Maps | DecodedMaps | Diagram
+@dataclass(frozen=True)
+class Route:
+    """Intersections are ranks. After `onward` comes the move in dispute."""
+
+    title: str
+    prefix: Sequence[int]
+    onward: Sequence[int]  # from the prefix's last corner
+    destination: int
+    direction: int | None  # None, if it is no turn
+    target: int | None  # None, if no street goes that way
+    verdict: str
+    wrong: bool
+
+
+@dataclass(frozen=True)
+class Routes:
+    truth: StreetMap
+    routes: Sequence[Route]
+    viewport: Viewport | None = None  # or just enough for the routes
+
+
+Drawing = LineChart | BarChart | Mesh | Board | Maps | DecodedMaps | Routes | Diagram
 
 
 @dataclass(frozen=True)

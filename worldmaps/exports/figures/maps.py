@@ -101,14 +101,16 @@ def _project(points: Floats) -> Floats:
     return WORLD_PIXELS * np.stack(turns, axis=-1)
 
 
-def frame_for(truth: StreetMap, view: Viewport | None, box: Box) -> Frame:
-    """Of each of two maps in the box."""
+def frame_for(
+    truth: StreetMap, view: Viewport | None, box: Box, points: Floats | None = None
+) -> Frame:
+    """Of each of two maps in the box. With no view it holds `points`, or all of the map."""
     width, height = (box.width - GAP) / 2, box.height and box.height - HEADING_HEIGHT
     if view:
         centre = _project(np.array([view.latitude, view.longitude]))
         extent = np.array([view.width, view.height]) / 2**view.zoom
     else:
-        corners = _project(truth.points)
+        corners = _project(truth.points if points is None else points)
         centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
         extent = 1.08 * np.maximum(np.ptp(corners, axis=0), 1e-3)
     shape = float(np.clip(extent[1] / extent[0], FLATTEST, TALLEST))

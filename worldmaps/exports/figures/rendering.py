@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from worldmaps.exports.diagrams import Diagram
-from worldmaps.exports.figures import boards, charts, decoded_maps, diagrams, maps, palette
+from worldmaps.exports.figures import boards, charts, decoded_maps, diagrams, maps, palette, routes
 from worldmaps.exports.figures.drawings import (
     CARD_PIXELS,
     BarChart,
@@ -22,6 +22,7 @@ from worldmaps.exports.figures.drawings import (
     Maps,
     Mesh,
     Picture,
+    Routes,
     Words,
 )
 from worldmaps.exports.figures.sheet import (
@@ -43,6 +44,7 @@ CARD_COLUMN = 176  # for the headline, beside a picture
 PAINTERS: dict[type, Callable[[Sheet, Any, Box], float]] = {
     Maps: maps.draw_maps,
     DecodedMaps: decoded_maps.draw_decoded_maps,
+    Routes: routes.draw_routes,
     Board: boards.draw_board,
     Diagram: diagrams.draw_diagram,
     LineChart: charts.draw_lines,

@@ -5,13 +5,15 @@
 
 import { fetchJson, remember } from "../dom.js";
 import { City } from "./city.js";
+import { open as openCounterexamples } from "./counterexamples-tab.js";
+import { open as openDetours } from "./detours-tab.js";
 import { open as openInside } from "./inside-tab.js";
 import { linkMaps } from "./link.js";
 import { open as openMap } from "./map-tab.js";
 import { Pane } from "./pane.js";
 import { open as openRides } from "./rides-tab.js";
 
-const OPENERS = { map: openMap, inside: openInside, rides: openRides };
+const OPENERS = { map: openMap, inside: openInside, rides: openRides, counterexamples: openCounterexamples, detours: openDetours };
 
 const figure = document.getElementById("figure");
 const tabInputs = [...figure.querySelectorAll("[name=tab]")];
@@ -102,6 +104,13 @@ function start() {
       refresh();
     });
   }
+  // A panel's link to a tab.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[data-go-to]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    stage.goTo(link.dataset.goTo, {});
+  });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
     for (const pane of [stage.left, stage.right]) pane.repaint();
   });

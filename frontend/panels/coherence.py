@@ -1,0 +1,66 @@
+from typing import Any
+
+from frontend.charts import line_chart
+from frontend.counterexamples import Example
+from frontend.panels.table import metric_table
+from tasks import artifacts
+from tasks.models import Stage
+from worldmaps.exports.figures.drawings import Line
+
+ROWS = {
+    "compression_precision": (
+        "Compression precision",
+        "Two ways to one state: all that it allows after one, it allows after the other.",
+    ),
+    "distinction_precision": (
+        "Distinction precision",
+        "Two different states: the differences that it sees are real.",
+    ),
+    "distinction_recall": (
+        "Distinction recall",
+        "Two different states: it sees the differences that are real.",
+    ),
+}
+BOUNDARY_ROWS = {
+    "empty_model_boundaries": ("It sees no difference", "These trials score 1 for precision."),
+    "distinction_precision_nonempty": ("Precision without them", "Where it sees some difference."),
+    "empty_true_boundaries": ("No real difference was found", "These trials score 1 for recall."),
+    "distinction_recall_nonempty": ("Recall without them", "Where there is a difference to see."),
+}
+CONTROLS = {"oracle": "Oracle", "policy": "Training policy", "untrained": "Untrained twin"}
+LINES = {
+    "source": ("This source", "model"),
+    "oracle": ("Oracle", "tokens"),
+    "policy": ("Its policy", "log_output"),
+    "untrained": ("Untrained", "untrained"),
+}
+
+
+def context(stage: Stage) -> dict[str, Any]:
+    details = artifacts.details(stage)
+    if "epsilons" not in details:
+        return {"unmeasured": stage.summary["unmeasured"]["compression_precision"]}
+    epsilons = [f"{epsilon:g}" for epsilon in details["epsilons"]]
+    charts = [
+        line_chart(
+            title,
+            "Epsilon",
+            [Line(*LINES[name], scores[key]) for name, scores in details["by_epsilon"].items()],
+            labels=epsilons,
+        )
+        for key, (title, _) in ROWS.items()
+        if len(epsilons) > 1 and stage.summary["metrics"][key]["n"]
+    ]
+    return {
+        "table": metric_table(stage, ROWS, CONTROLS),
+        "boundaries": metric_table(stage, BOUNDARY_ROWS, CONTROLS) | {"missing": []},
+        "skipped": [
+            (test, total, reason, stage.settings[f"{test}_trials"])
+            for test, reasons in details["skipped"].items()
+            for reason, total in reasons.items()
+        ],
+        "policy": details["policy"],
+        "charts": charts,
+        "examples": Example.all_of(stage),
+        "missed": Example.all_of(stage, "missed_distinctions"),
+    }

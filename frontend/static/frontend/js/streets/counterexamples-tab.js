@@ -1,0 +1,131 @@
+// Two routes to one corner, and the continuation that the model allows after only one of them.
+
+import { element, remember } from "../dom.js";
+import { shape, unproject } from "./city.js";
+import { colour, paintArrows, paintLines } from "./paint.js";
+
+const STUB_PIXELS = 46; // a turn with no street has no length of its own
+const address = () => new URLSearchParams(location.search);
+// A link to this tab keeps its view. Coming from another tab, the view goes to the routes.
+const OPENED = address();
+const FIRST_TAB = document.querySelector("[name=tab][checked]")?.value;
+
+class RouteScene {
+  constructor(pane, route) {
+    const at = (corner) => pane.city.corners[corner];
+    const pieces = (corners) => corners.slice(1).map((corner, i) => shape([at(corners[i]), at(corner)]));
+    Object.assign(this, { pane, route, at, prefix: pieces(route.prefix), onward: pieces(route.onward) });
+  }
+
+  paint(view) {
+    this.pane.paintCity(view);
+  }
+
+  paintOver(view) {
+    const { context, size, x, y } = view;
+    const { route, at } = this;
+    const ink = colour(route.wrong ? "false" : "ink");
+    const dot = (corner, radius, fill, edge) => {
+      Object.assign(context, { fillStyle: fill, strokeStyle: edge, lineWidth: 2.5 }).beginPath();
+      context.arc(x(at(corner)), y(at(corner)), radius, 0, 2 * Math.PI);
+      context.fill();
+      context.stroke();
+    };
+    Object.assign(context, { fillStyle: colour("land"), globalAlpha: 0.66 });
+    context.fillRect(0, 0, size.x, size.y); // the rest of the map steps back
+    paintArrows(view, paintLines(view, this.prefix, colour("chosen"), 3), 9, 0.65);
+    paintLines(view, this.onward, colour("land"), 7);
+    paintArrows(view, paintLines(view, this.onward, colour("ink"), 3.5), 10, 0.65);
+    const here = at(route.onward.at(-1));
+    if (route.direction === null) dot(route.onward.at(-1), 10, "transparent", ink);
+    else {
+      const angle = (route.direction * Math.PI) / 4;
+      const stub = L.point(Math.sin(angle), -Math.cos(angle)).multiplyBy(STUB_PIXELS / 2 ** view.zoom);
+      const turn = [shape([here, route.target === null ? here.add(stub) : at(route.target)])];
+      paintLines(view, turn, colour("land"), 8);
+      context.setLineDash(route.target === null ? [2, 7] : []);
+      paintLines(view, turn, ink, 4);
+      context.setLineDash([]);
+      paintArrows(view, turn, 16, 1);
+    }
+    for (const corner of [route.prefix[0], route.destination]) dot(corner, 3.5, colour("chosen"), colour("chosen"));
+    dot(route.prefix.at(-1), 5, colour("land"), colour("ink"));
+  }
+
+  // Ends that share a corner share a label.
+  labels() {
+    const { prefix, destination } = this.route;
+    const names = new Map();
+    for (const [corner, name] of [[prefix[0], "Origin"], [prefix.at(-1), "Same corner"], [destination, "Destination"]]) {
+      names.set(corner, names.has(corner) ? `${names.get(corner)}, ${name.toLowerCase()}` : name);
+    }
+    return [...names].map(([corner, name]) => [this.at(corner), name]);
+  }
+}
+
+export function open(stage) {
+  const { city, left, right } = stage;
+  const tab = document.getElementById("counterexamples-tab");
+  const choices = document.getElementById("example-choices");
+  const plain = (pane) => ({ paint: (view) => pane.paintCity(view) });
+  let keepView = OPENED.has("view") && (OPENED.get("tab") ?? FIRST_TAB) === "counterexamples";
+  let example = null;
+
+  function fit(corners, animate) {
+    const bounds = L.latLngBounds(corners.map((corner) => unproject(city.corners[corner])));
+    left.map.fitBounds(bounds, { padding: [44, 44], maxZoom: 17 - city.zoomLead, animate });
+  }
+  const wholeRoutes = () => example.routes.flatMap((route) => [...route.prefix, ...route.onward, route.destination]);
+
+  function offer(examples) {
+    const choice = ({ number }) => {
+      const input = Object.assign(element("input"), { type: "radio", name: "example", value: number });
+      return element("label", "", input, element("span", "", number));
+    };
+    if (!choices.children.length) choices.append(...examples.map(choice));
+    choices.hidden = examples.length < 2;
+  }
+
+  async function show() {
+    const { url, missing } = document.getElementById("counterexamples-data").dataset;
+    const { examples = [], none = missing } = url ? await stage.load(url) : {};
+    if (!stage.isShowing("counterexamples")) return;
+    if (!examples.length) {
+      left.show(plain(left));
+      return right.say(none);
+    }
+    const wanted = examples.find(({ number }) => String(number) === address().get("example")) ?? examples[0];
+    if (wanted === example) return;
+    example = wanted;
+    offer(examples);
+    choices.querySelectorAll("input")[example.number - 1].checked = true;
+    for (const part of tab.querySelectorAll("[data-ready]")) part.hidden = false;
+    document.getElementById("example-story").textContent = example.story;
+    [left, right].forEach((pane, side) => {
+      const route = example.routes[side];
+      const scene = new RouteScene(pane, route);
+      pane.show(scene);
+      pane.label(scene.labels());
+      const verdict = tab.querySelectorAll(".route-verdict")[side];
+      verdict.textContent = route.verdict;
+      verdict.classList.toggle("false-ink", route.wrong);
+    });
+    if (!keepView) fit(wholeRoutes(), false);
+    keepView = false;
+  }
+
+  choices.addEventListener("change", ({ target }) => {
+    remember({ example: target.value === "1" ? null : target.value });
+    document.dispatchEvent(new Event("example:change"));
+  });
+  document.addEventListener("example:change", () => example && show());
+  document.getElementById("example-routes").onclick = () => fit(wholeRoutes(), true);
+  document.getElementById("example-turn").onclick = () => fit(example.routes[0].onward.slice(-1), true);
+  return {
+    show,
+    leave() {
+      if (example) stage.showWholeMap(false);
+      example = null;
+    },
+  };
+}

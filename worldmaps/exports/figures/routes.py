@@ -1,0 +1,59 @@
+"""Two routes to one corner, each with the model's verdict on one continuation."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import PathPatch
+
+from worldmaps.arrays import Floats
+from worldmaps.exports.figures import palette
+from worldmaps.exports.figures.drawings import Route, Routes
+from worldmaps.exports.figures.maps import LABEL_GROUND, LINE, blank_map, frame_for, joined
+from worldmaps.exports.figures.sheet import FINE, Box, Sheet
+
+STUB = 16  # in points: a turn with no street has no length of its own
+PREFIX: dict[str, Any] = {"color": palette.CHOSEN, "linewidth": 1.3}
+ONWARD: dict[str, Any] = {"color": palette.INK, "linewidth": 1.5}
+
+
+def draw_routes(sheet: Sheet, drawing: Routes, box: Box) -> float:
+    truth = drawing.truth
+    seen = [c for each in drawing.routes for c in (*each.prefix, *each.onward, each.destination)]
+    near = truth.streets[np.isin(truth.streets[:, 0], seen), 2]  # a margin of one block
+    frame = frame_for(truth, drawing.viewport, box, truth.points[[*seen, *near]])
+    corners = frame.place(truth.points)
+    lines = corners[truth.streets[:, [0, 2]]]
+    for place, route in enumerate(drawing.routes):
+        title, side = f"{route.title}. {route.verdict}", ("first", "second")[place]
+        axes, bottom = blank_map(sheet, box, place, title, side, truth, frame)
+        streets = joined(lines[frame.reaches(lines)], LINE)
+        axes.add_artist(PathPatch(streets, fill=False, edgecolor=palette.UNVISITED, linewidth=0.5))
+        _draw_route(axes, route, corners, side)
+    sheet.keys |= {"The route so far": PREFIX, "The continuation": ONWARD}
+    sheet.keys["The turn that it gets wrong"] = ONWARD | {"color": palette.FALSE}
+    return bottom
+
+
+def _draw_route(axes: Axes, route: Route, corners: Floats, side: str) -> None:
+    fixed: dict[str, Any] = {"scalex": False, "scaley": False}
+    axes.plot(*corners[list(route.prefix)].T, gid=f"{side}-prefix", **PREFIX, **fixed)
+    axes.plot(*corners[list(route.onward)].T, gid=f"{side}-continuation", **ONWARD, **fixed)
+    here, ink = corners[route.onward[-1]], palette.FALSE if route.wrong else palette.INK
+    if route.direction is None:
+        axes.plot(*here, "o", ms=9, mfc="none", mec=ink, mew=1.3, **fixed)
+    else:
+        angle = route.direction * np.pi / 4
+        stub = here + STUB * np.array([np.sin(angle), -np.cos(angle)])
+        tip = stub if route.target is None else corners[route.target]
+        style = {"arrowstyle": "-|>", "color": ink, "lw": 1.6, "shrinkA": 0, "shrinkB": 0}
+        axes.annotate("", tuple(tip), tuple(here), arrowprops=style | {"mutation_scale": 8})
+    names: dict[int, str] = {}
+    ends = route.prefix[0], route.prefix[-1], route.destination
+    for corner, name in zip(ends, ("Origin", "Same corner", "Destination"), strict=True):
+        names[corner] = f"{names[corner]}, {name.lower()}" if corner in names else name
+    for corner, name in names.items():
+        x, y = corners[corner]
+        face = palette.WHITE if corner == route.prefix[-1] else palette.CHOSEN
+        axes.plot(x, y, "o", ms=4, mfc=face, mec=palette.INK, mew=0.8, zorder=4, **fixed)
+        axes.text(x, y - 5, name, size=FINE, ha="center", bbox=LABEL_GROUND, clip_on=True)
