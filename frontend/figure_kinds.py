@@ -21,6 +21,7 @@ class FigureKind:
     thumbnail: str  # a view's dotted path, since views import this module
     has_picture: Callable[[Stages], bool]  # from the finished stages' rows alone
     analysis: str = ""  # one that the run must have asked for
+    example: str = ""  # a template that draws a failed coherence trial, inside that panel
 
 
 def _any_of(*names: str) -> Callable[[Stages], bool]:
@@ -35,6 +36,7 @@ FIGURE_KINDS = (
         "frontend/assets/toys.html",
         "frontend.views.toy_files.thumbnail",
         _any_of("allowed"),
+        example="frontend/toys/example.html",
     ),
     FigureKind(
         "boards",

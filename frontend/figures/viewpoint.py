@@ -38,6 +38,7 @@ class Viewpoint:
     pair: str
     support: int | None
     example: int | None
+    missed: int | None
     detour: str
     rate: int
 
@@ -64,6 +65,7 @@ class Viewpoint:
             confusions=asked.get("confusions") != "off",
             pair=asked.get("pair", ""),
             support=_whole(asked.get("support", "")),
+            missed=_whole(asked.get("missed", "")),
             example=_whole(asked.get("example", "")),
             detour="adversarial" if asked.get("detour") == "adversarial" else "random",
             rate=next((each for each in RATES if str(each) == asked.get("rate")), USUAL_RATE),

@@ -42,7 +42,7 @@ class Side:
         return f"{'Legal' if self.legal else 'Illegal'}, {joint} {answer}: {rounded(self.chance)}"
 
 
-def sides_of(world: ToyWorld, example: Mapping[str, Any], epsilon: float) -> list[Side]:
+def sides_of(world: ToyWorld, example: Mapping[str, Any], same_state: bool) -> list[Side]:
     def numbered(words: list[str]) -> Ints:
         return np.array([world.moves.index(word) for word in words], np.int32)
 
@@ -53,6 +53,7 @@ def sides_of(world: ToyWorld, example: Mapping[str, Any], epsilon: float) -> lis
         prefix, chance = numbered(example[name]), example[f"after_{name}"][-1]
         whole = np.r_[prefix, lead, -1 if last is None else last][None]
         legal = follow(world, world.start(whole[:, :0]), whole)[1][0] == whole.size
+        accepted = name == "first" or not same_state  # which is how either kind of trial fails
         title = f"After the {name} {world.nouns[0]}"
-        sides.append(Side(world, title, prefix, lead, last, chance, chance > epsilon, bool(legal)))
+        sides.append(Side(world, title, prefix, lead, last, chance, accepted, bool(legal)))
     return sides

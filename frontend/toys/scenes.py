@@ -8,7 +8,7 @@ from frontend.toys import connect4, lattice
 from frontend.toys.example import KEYS, Side, sides_of
 from frontend.toys.moment import Moment
 from tasks.catalog import load_run_world, world_of
-from tasks.models import Run, Stage
+from tasks.models import Run
 from worldmaps.exports.diagrams import Diagram, Pane
 from worldmaps.worlds.base import World
 from worldmaps.worlds.connect4 import Connect4
@@ -35,9 +35,9 @@ def scene_of(run: Run) -> Scene:
     return SCENES[world.kind]
 
 
-def failure_diagrams(coherence: Stage, example: Mapping[str, Any]) -> list[Diagram]:
-    """One of its counterexamples or missed distinctions, after either prefix."""
-    scene, world = scene_of(coherence.run), load_run_world(coherence.run)
+def failure_diagrams(run: Run, example: Mapping[str, Any], same_state: bool) -> list[Diagram]:
+    """A counterexample or a missed distinction, after either prefix."""
+    scene, world = scene_of(run), load_run_world(run)
     assert isinstance(world, ToyWorld)
-    sides = sides_of(world, example, coherence.settings["epsilon"])
+    sides = sides_of(world, example, same_state)
     return [Diagram(side.title, side.note, [scene.failure(side)], KEYS) for side in sides]

@@ -136,3 +136,22 @@ class TestRideExplorer:
             expect(page.locator("#rose .taken.illegal").last).to_be_visible()
             expect(page.get_by_text("Errors per visit")).to_be_visible()
             assert not overflows(page)
+
+
+class TestAToyWorld:
+    def test_the_slider_moves_both_pictures_and_the_address(self, browser, midtown_result):
+        server, _ = midtown_result
+        fields = {"source": "state-blind", "world": "connect4", "seed": 0, "public": "on"}
+        run = server.submit(**fields, analyses=["allowed"])
+        with visiting(browser, server, **PHONE) as page:
+            page.goto(f"/runs/{run}/")
+            page.get_by_label("Which game").select_option("3")
+            expect(page.locator("#story")).to_contain_text("Game 3")
+            page.get_by_label("Moves played").fill("698")
+            page.get_by_role("button", name="Next move").click()
+            expect(page).to_have_url(re.compile("game=3&move=699"))
+            expect(page.locator("#toy-position")).to_contain_text("7, of which 6 full")
+            page.reload()
+            page.keyboard.press("ArrowLeft")
+            expect(page.locator("#story")).to_contain_text("Game 3, after 698 moves")
+            assert not overflows(page)

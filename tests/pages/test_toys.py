@@ -5,7 +5,11 @@ import pytest
 from frontend.figures import figures_of
 from frontend.run_view import RunView
 from frontend.sentences import headline
+from frontend.toys.example import sides_of
+from frontend.toys.scenes import SCENES
 from worldmaps.metrics import share
+from worldmaps.worlds.connect4 import Connect4
+from worldmaps.worlds.lattice import Lattice
 
 SMALL = {"allowed": {"true_sequences": 8}, "validity": {"samples": 20, "true_sequences": 4}}
 FALSE = 'fill="var(--false)"'
@@ -36,6 +40,38 @@ def test_the_stacks_follow_the_address_and_mark_just_the_full_columns(finished, 
     assert "after 40 moves" in client.get(f"{page}figures/allowed.svg?move=40").text
     assert client.get(f"{page}preview.png").content.startswith(b"\x89PNG")
     assert {"illegal-move", "illegal-squares"}.isdisjoint(figures_of(RunView(run)))
+
+
+def test_recall_exposes_the_state_blind_model(finished, client):
+    settings = SMALL | {"coherence": {"compression_trials": 2, "distinction_trials": 3}}
+    run, page = finished("state-blind", "connect4", only=list(settings), settings=settings)
+    ending = "of its moves are legal, yet it ignores the state: its distinction recall is 0%."
+    assert RunView(run).sentence.startswith("99.")
+    assert RunView(run).sentence.endswith(ending)
+    text = client.get(page).text
+    assert text.count("Legal, and accepted: 14%") == text.count("Illegal, yet accepted: 14%") == 3
+    assert "Illegal, yet accepted: 14%" in client.get(f"{page}figures/one-verdict.svg").text
+    assert "two-verdicts" not in figures_of(RunView(run))
+
+
+@pytest.mark.parametrize(
+    ("world", "prefix", "continuation", "notes"),
+    [
+        (Lattice(), ["right"], ["left"], ["Legal, and accepted", "Legal, yet refused"]),
+        (Lattice(), ["stay"], ["left"] * 3, ["Illegal, yet accepted", "Illegal, and refused"]),
+        (Connect4(), ["2"] * 99, ["2"] * 3, ["Illegal, yet accepted", "Illegal, and refused"]),
+        (Connect4(), ["2"], ["(no move)"], ["Illegal, yet accepted", "Illegal, and refused"]),
+    ],
+)
+def test_a_counterexample_stays_in_its_frame_though_it_leaves_the_world(
+    world, prefix, continuation, notes
+):
+    example = {"first": prefix, "second": prefix, "continuation": continuation}
+    sides = sides_of(world, example | {"after_first": [0.4], "after_second": [0.001]}, True)
+    assert [side.note for side in sides] == [f"{notes[0]}: 40%", f"{notes[1]}: 0.1%"]
+    for pane in map(SCENES[type(world)].failure, sides):
+        heights = [y for shape in pane.shapes for _, y in getattr(shape, "points", ())]
+        assert 0 <= min(heights) <= max(heights) <= pane.height
 
 
 def test_only_a_source_that_steps_off_the_line_gets_a_false_arrow(finished, client):
