@@ -47,7 +47,8 @@ def add_examples(owner: User) -> None:
 
 
 def _analyses_of(source: SourceEntry) -> set[str]:
-    steps = plan(WORLDS[source.worlds[0]].kind, has_activations=source.has_activations)
+    kind = WORLDS[source.worlds[0]].kind
+    steps = plan(kind, has_activations=source.has_activations, is_model=not source.recorded)
     return {step.analysis.name for step in steps} & ANALYSES.keys()
 
 

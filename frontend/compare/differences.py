@@ -42,7 +42,7 @@ def worded(found: Difference, key: str) -> tuple[str, str]:
         style_of(key), (100, 1, " points")
     )
     numbers = [scale * each for each in (found.value, *found.interval)]
-    decimals += max(map(abs, numbers)) < 10 ** (1 - decimals)
+    decimals += 0 < abs(numbers[0]) < 10 ** (1 - decimals)
     value, low, high = (_signed(each, decimals) for each in numbers)
     return value + unit, f"{low} to {high}"
 

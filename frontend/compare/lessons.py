@@ -19,7 +19,7 @@ from worldmaps.worlds.streets.rides import END, FIRST_INTERSECTION
 
 TAXI, BLIND, OTHELLO = "midtown-shortest", "state-blind", "othello-gpt"
 NEEDED = (TAXI, BLIND, OTHELLO, *TRAINED_ON)
-RIDES_TRIED = 40
+RIDES_TRIED = 60
 TURNS_QUOTED = range(5, 13)
 
 LEGAL = "validity.legal_next"
@@ -176,12 +176,13 @@ def _plot(title: str, name: str, entries: Sequence[Entry]) -> dict[str, Any]:
 
 @lru_cache(2)
 def _short_ride(_digest: str, world: Stage, sequences: Stage) -> dict[str, Any] | None:
-    """The first of the model's own rides that is complete and short enough to quote."""
+    """The first of the model's own rides that is complete, short, and turns a corner."""
     ids = true_map({"world": world}).identifiers
     for number, row in enumerate(load_head(sequences, RIDES_TRIED).arrays["tokens"], start=1):
         tokens = row[row >= 0].tolist()
         ends, turns = tokens[:2], tokens[2:-1]
-        if len(turns) in TURNS_QUOTED and tokens[-1] == END and max(turns) < END:
+        quotable = len(turns) in TURNS_QUOTED and len(set(turns)) > 1
+        if quotable and tokens[-1] == END and max(turns) < END:
             return {
                 "number": number,
                 "ends": [ids[end - FIRST_INTERSECTION] for end in ends],

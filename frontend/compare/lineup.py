@@ -51,11 +51,18 @@ class Entrant(RunView):
         """Why it has no result of this analysis, in a word or two."""
         if stage := self.stage(analysis):
             return "Not finished yet" if stage.active else ABSENCES.get(stage.status, "")
-        return "Not in this run" if self.could_have(analysis) else "Needs the model itself"
+        return self._lack(analysis) or "Not in this run"
 
     def could_have(self, analysis: str) -> bool:
-        has_activations = self.source is None or self.source.has_activations
-        return has_activations or not ANALYSES[analysis].needs_activations
+        return not self._lack(analysis)
+
+    def _lack(self, name: str) -> str:
+        analysis, source = ANALYSES[name], self.source
+        if source and analysis.needs_activations and not source.has_activations:
+            return "Needs weights"
+        return (
+            "Needs the model itself" if source and analysis.needs_model and source.recorded else ""
+        )
 
     def shares_world_with(self, other: "Entrant") -> bool:
         """By content where that is known: two uploads may be one map, and a name may be two."""

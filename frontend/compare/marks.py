@@ -23,7 +23,8 @@ class Axis:
         metrics = list(metrics)
         counts = any(isinstance(each["value"], int) and each["low"] is None for each in metrics)
         largest = max((each["high"] or each["value"] or 0 for each in metrics), default=0)
-        self.end = 1 if style_of(key) is percent and not counts else largest or 1
+        self.of_shares = style_of(key) is percent and not counts
+        self.end = 1 if self.of_shares else largest or 1
         self.end_label = f"{self.end:,}" if counts else style_of(key)(self.end)
 
     def mark(self, metric: Metric) -> Mark:

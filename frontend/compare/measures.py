@@ -1,5 +1,6 @@
 """The metrics that are worth setting side by side. To compare or rank another, list it here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,6 +19,7 @@ OWN_CONTROLS = {
 }
 TOPICS = {
     "validity": "Keeping to the rules",
+    "allowed": "What it allows",
     "reconstruction": "The map, by the paper's method",
     "evidence": "The map, by evidence",
     "coherence": "One coherent world",
@@ -68,6 +70,19 @@ MEASURES = (
         "valid_sequences",
         "Valid {sequence}s",
         "Of its own {sequence}s, those that are legal right to the end.",
+    ),
+    Measure(
+        "allowed",
+        "illegal_allowed",
+        "Illegal moves allowed",
+        "Of all illegal moves along true {sequence}s, those that it allows.",
+        "lower",
+    ),
+    Measure(
+        "allowed",
+        "exact_positions",
+        "Exact positions",
+        "It allows every legal move there, and no other.",
     ),
     Measure(
         "reconstruction",
@@ -176,6 +191,12 @@ def measures_for(world: WorldEntry | None) -> dict[str, Measure]:
         for each in MEASURES
         if each.analysis in suitable
     }
+
+
+def follows_each_model(analysis: str, settings: Mapping[str, object]) -> bool:
+    """Whether each model is tested on its own kind of sequence, though the settings are equal."""
+    only_for_a_control = analysis == "detours" or settings.get("prefixes") == "standard"
+    return settings.get("policy") == "auto" and not only_for_a_control
 
 
 def setting_title(analysis: str, key: str) -> str:

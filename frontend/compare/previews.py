@@ -17,10 +17,10 @@ from worldmaps.metrics import Metric
 LONGEST_LABEL = 48
 
 
-def bars(measure: Measure, rows: Sequence[tuple[str, Metric]]) -> BarChart:
+def bars(title: str, measure: Measure, rows: Sequence[tuple[str, Metric]]) -> BarChart:
     drawn = [(label, [Bar(each, value_of(each, measure.key), "model")]) for label, each in rows]
-    shares = Axis(measure.key, (metric for _, metric in rows)).end_label == "100%"
-    return BarChart(measure.label, "", drawn, shares)
+    shares = Axis(measure.key, (metric for _, metric in rows)).of_shares
+    return BarChart(title, "", drawn, shares)
 
 
 def key_to(labels: Sequence[tuple[str, str]]) -> str:

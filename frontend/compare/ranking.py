@@ -24,7 +24,7 @@ from django.db.models import (
 )
 from django.db.models.functions import MD5, Cast, Coalesce, Concat, Left, Rank, Replace
 
-from frontend.compare.measures import Measure, setting_title
+from frontend.compare.measures import Measure, follows_each_model, setting_title
 from tasks.lineage import replaced_in_public
 from tasks.models import Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES
@@ -43,6 +43,10 @@ class Group:
     key: str
     size: int
     alike: dict[str, Any]
+
+    @property
+    def follows_each_model(self) -> bool:
+        return follows_each_model(self.analysis, json.loads(self.alike["own_settings"]))
 
     @property
     def facts(self) -> dict[str, object]:

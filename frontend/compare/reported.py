@@ -53,8 +53,8 @@ OTHELLO = (
 PAPERS_MAPS = ("manhattan", "manhattan-shortest")
 OWN_METHOD = "The authors measured these with their own code, samples and settings."
 OTHER_MAP = (
-    "These are for another world: the whole of Manhattan, with about 4,600 intersections and "
-    "longer rides. They show the size of the effect, and cannot be ranked against this map's."
+    "These are for another world: the whole of Manhattan, with about 4,600 intersections. "
+    "They cannot be ranked against this map's."
 )
 
 

@@ -1,10 +1,10 @@
 """The false streets that several runs have in common: the same origin, direction and target."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
+from statistics import fmean
 
 from frontend.compare.lineup import Entrant
 from frontend.run_view import METHODS
@@ -22,7 +22,7 @@ class Overlap:
     entrants: Sequence[Entrant]
     shared: int
     either: int
-    by_noise: int  # what their controls with random errors share
+    by_chance: float  # shared, on average, when one run is swapped for its random errors
 
     @property
     def share(self) -> float | None:
@@ -32,9 +32,7 @@ class Overlap:
 @dataclass(frozen=True)
 class Sharing:
     method: str
-    entrants: list[Entrant]  # those that have this method's map
     overlaps: list[Overlap]  # each pair, then all together
-    by_two_or_more: int
     problem: str = ""
 
 
@@ -46,16 +44,19 @@ def sharing_of(entrants: Sequence[Entrant], method: str) -> Sharing:
             each: _false_streets(each.done[name].artifact_id, each.done[name]) for each in mapped
         }
     except artifacts.DamagedArtifactError as error:
-        return Sharing(method, mapped, [], 0, str(error))
+        return Sharing(method, [], str(error))
 
     def overlap(group: Sequence[Entrant]) -> Overlap:
-        own, noise = ([found[each][layer] for each in group] for layer in (OWN, NOISE))
-        common, chance = frozenset.intersection(*own), frozenset.intersection(*noise)
-        return Overlap(group, len(common), len(frozenset.union(*own)), len(chance))
+        own = [found[each][OWN] for each in group]
+        # One control at a time: with one seed, two controls would make the same random errors.
+        chance = fmean(
+            len(found[each][NOISE].intersection(*own[:place], *own[place + 1 :]))
+            for place, each in enumerate(group)
+        )
+        return Overlap(group, len(frozenset.intersection(*own)), len(frozenset.union(*own)), chance)
 
     groups = [*combinations(mapped, 2), *[tuple(mapped)] * (len(mapped) > 2)]
-    holders = Counter(street for layers in found.values() for street in layers[OWN])
-    return Sharing(method, mapped, list(map(overlap, groups)), sum(n > 1 for n in holders.values()))
+    return Sharing(method, [overlap(group) for group in groups])
 
 
 @lru_cache(32)

@@ -11,6 +11,7 @@ from frontend.compare.measures import (
     PERFECT,
     TOPICS,
     Measure,
+    follows_each_model,
     measures_for,
     setting_title,
 )
@@ -69,7 +70,7 @@ def sections_of(entrants: Sequence[Entrant], base: Entrant) -> list[Section]:
                 measured or rows[:1],
                 list(_discrepancies(analysis, entrants)),
                 [each for each in weighted if not each.stage(analysis)],
-                any(stage.settings.get("policy") == "auto" for stage in stages),
+                any(follows_each_model(analysis, stage.settings) for stage in stages),
             )
         )
     return sections

@@ -48,7 +48,8 @@ def preview(request: HttpRequest, world: str) -> HttpResponse:
     places = standings.places[:PLACES_PREVIEWED]
     ranks = [(str(place.rank), place.metric) for place in places]
     controls = [(each.label, each.metric) for each in standings.yardsticks]
-    charts = [previews.bars(standings.measure, rows) for rows in (ranks, controls) if rows]
+    titled = {standings.measure.label: ranks, "For scale": controls}
+    charts = [previews.bars(k, standings.measure, rows) for k, rows in titled.items() if rows]
     key = previews.key_to([(str(place.rank), place.run.title) for place in places])
     return previews.preview(Words(standings.title, standings.measure.meaning), charts, key)
 

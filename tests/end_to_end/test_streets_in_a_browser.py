@@ -155,3 +155,46 @@ class TestAToyWorld:
             page.keyboard.press("ArrowLeft")
             expect(page.locator("#story")).to_contain_text("Game 3, after 698 moves")
             assert not overflows(page)
+
+
+class TestComparing:
+    def test_pick_two_runs_move_their_maps_together_and_share_the_view(
+        self, browser, midtown_result
+    ):
+        server, _ = midtown_result
+        fields = {"world": "midtown", "seed": 0, "analyses": ["reconstruction", "evidence"]}
+        for title, street in (("Left", 21), ("Right", 30)):
+            rides = f"1601 1501 SW end\n{street}01 {street - 1}01 SW end\n" * 9
+            rides += "1401 1601 NE NE end\n" * 40
+            upload = server.upload("rides.txt", rides, world="midtown")
+            server.submit(**fields, source=f"upload:{upload}", title=title)
+        with visiting(browser, server) as page:
+            cookie = server.session.cookies["worldmaps_session"]
+            page.context.add_cookies(
+                [{"name": "worldmaps_session", "value": cookie, "url": server.url}]
+            )
+            page.goto("/runs/")
+            for title in ("Left", "Right"):
+                page.get_by_label(f"Compare {title}").check()
+            page.get_by_role("button", name="Compare").click()
+            page.get_by_label("Backed by evidence").check()
+            expect(page.locator("#count-shared")).to_have_text("1 shared by A and B")
+            expect(page.locator("#count-B")).to_have_text("2 false, 1 shared")
+            page.get_by_role("button", name="Show a shared street").click()
+            scales = page.locator(".leaflet-control-scale-line")
+            close = scales.first.inner_text()
+            page.locator("#map-B").get_by_role("button", name="Zoom out").click()
+            expect(scales.first).not_to_have_text(close)
+            expect(scales).to_have_text([scales.first.inner_text()] * 3)
+            page.locator("#base-B").click()
+            expect(page.locator("#base-B")).to_have_attribute("aria-current", "true")
+            page.wait_for_url(re.compile("view="))
+            page.get_by_role("button", name="Share", exact=True).click()
+            page.get_by_role("button", name="Make secret links").click()
+            link = page.get_by_label("Link to this view").input_value()
+        with visiting(browser, server, **PHONE) as page:
+            page.goto(link)
+            expect(page.locator("#inspector")).to_contain_text("Shared by A and B.")
+            expect(page.get_by_label("Backed by evidence")).to_be_checked()
+            expect(page.locator("#base-B")).to_have_attribute("aria-current", "true")
+            assert not overflows(page)

@@ -1,0 +1,170 @@
+"""The compare page: its numbers, its warnings, and who sees what."""
+
+import html
+import re
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from frontend.compare.differences import difference, worded
+from tasks import sharing
+from tasks.models import Run, ShareLink
+from tests.admin.records import client_of
+from tests.harness.scores import scored
+from worldmaps.metrics import count, share
+
+NOWHERE = "00000000-0000-0000-0000-000000000000"
+# Down Tenth Avenue, which runs uptown: each is one false street.
+WRONG_WAY = {n: f"{n}01 {n - 1}01 SW end\n" for n in (16, 21, 30, 35)}
+
+
+def address(*runs):
+    return f"/compare/{','.join(str(getattr(run, 'pk', run)) for run in runs)}/"
+
+
+def words(response):
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text)).split())
+
+
+def test_a_difference_has_newcombes_interval():
+    # Newcombe (1998), Statistics in Medicine 17, 873: method 10 on 56/70 - 48/80, and 9/10 - 3/10.
+    for ours, theirs, ends in [
+        ((56, 70), (48, 80), (0.0524, 0.3339)),
+        ((9, 10), (3, 10), (0.1705, 0.8090)),
+    ]:
+        found = difference(share(*ours), share(*theirs))
+        assert found.interval == pytest.approx(ends, abs=1e-4)
+        assert found.is_clear
+    assert not difference(share(6, 10), share(5, 10)).is_clear
+    assert worded(difference(count(3, 9), count(1203, 9)), "") == ("\N{MINUS SIGN}1,200", "")
+
+
+def test_shared_false_streets_are_counted_by_both_methods(upload, start, queue, client):
+    def run_of(*streets):
+        rides = "".join(WRONG_WAY[each] * 9 for each in streets) + "1401 1601 NE NE end\n" * 40
+        source = upload({"rides.txt": rides.encode()}, world="midtown")
+        return start(source.key, only=["reconstruction", "evidence"], settings={})
+
+    runs = [run_of(16, 21, 30), run_of(16, 21), run_of(16, 35)]
+    queue.work()
+    page = client.get(address(*runs))
+    assert [each.method for each in page.context["sharings"]] == ["paper", "evidence"]
+    for each in page.context["sharings"]:
+        found = [(overlap.shared, overlap.either) for overlap in each.overlaps]
+        assert found == [(2, 3), (1, 4), (1, 3), (1, 4)]
+    assert "Their rides need 2 to 3 streets that don't exist." in words(page)
+    assert "A, B and C 1 25.0% of 4" in words(page)
+
+    tokens = [sharing.create_link(run).token for run in runs]
+    seen = client_of(None).get(address(*tokens)).text
+    assert not any(str(pk) in seen for run in runs for pk in (run.pk, run.source_upload_id))
+
+    damaged = run_of(35)
+    queue.work()
+    damaged.finished_stages()["evidence"].artifact.file.delete(save=False)
+    assert "missing or damaged" in client.get(address(runs[0], damaged)).text
+
+
+def test_the_table_gives_differences_from_the_chosen_run(owner, client):
+    first, second = scored(owner, share(48, 80)), scored(owner, share(56, 70))
+    page = words(client.get(address(first, second)))
+    assert "80.0% 69.2% to 87.7%, n = 70 +20.0 points (+5.2 to +33.4)" in page
+    assert "same settings" not in page
+    turned = words(client.get(address(first, second) + "?base=B"))
+    assert "n = 80 -20.0 points (-33.4 to -5.2)" in turned.replace("\N{MINUS SIGN}", "-")
+
+
+def test_what_is_unequal_unfinished_or_missing_is_said(owner, client, start):
+    usual = scored(owner, share(1, 2))
+    odd = scored(owner, share(1, 2), settings={"samples": 7}, version=1)
+    going = start(only=["validity", "coherence"], settings={}, public=True)
+    page = client.get(address(usual, odd, going))
+    text = words(page)
+    assert "Sampled sequences: 6400 in A, 7 in B, 6400 in C." in text
+    assert "Version of the analysis: 2 in A, 1 in B." in text
+    assert "C has not finished." in text
+    assert "A and B were made without this analysis" in text
+    assert "data-polling" in page.text
+    going.stages.update(status="failed")
+    assert "Part of C failed." in words(client.get(address(usual, odd, going)))
+
+
+def test_other_worlds_and_editions_are_refused_with_a_way_on(owner, client):
+    def run(world, edition):
+        return scored(owner, share(1, 2), world=world, edition=edition)
+
+    a, b, board = run("manhattan", "1"), run("manhattan", "1"), run("othello", "2")
+    page = client.get(address(a, board, b))
+    assert "of different worlds" in page.text
+    assert f'href="{address(a, b)}">Compare only A and C' in page.text
+    for another in (run("manhattan", "3"), run("manhattan-shortest", "4")):
+        assert "different editions of one map" in client.get(address(a, another)).text
+    assert "Choose at most 4" in client.get(address(*"abcde")).text
+    assert client.get(address(a, a)).context["candidates"]
+
+
+def test_choosing_offers_ones_own_and_public_runs_of_the_world(owner, other):
+    first, public = (scored(other, share(1, 2)) for _ in range(2))
+    mine, theirs = (scored(user, share(1, 2), public=False) for user in (owner, other))
+    scored(owner, share(1, 2), world="othello")
+
+    def offered(user):
+        page = client_of(user).get("/compare/", {"run": first.pk})
+        return {view.run for view in page.context["candidates"]}
+
+    assert (offered(owner), offered(None)) == ({mine, public}, {public})
+    token = sharing.create_link(theirs).token
+    pasted = {"run": [first.pk, "", f" https://example.org/runs/{token}/?tab=rides"], "go": 1}
+    assert client_of(None).get("/compare/", pasted).url == address(first, token)
+
+
+def test_a_private_run_and_a_dead_link_look_like_a_mistake(owner, other):
+    a, b = (scored(owner, share(1, 2)) for _ in range(2))
+    secret = scored(owner, share(1, 3), public=False, title="Secret")
+    revoked, expired = sharing.create_link(secret), sharing.create_link(secret)
+    holder = client_of(None)
+    assert "Secret" in holder.get(address(a, b, revoked.token)).text
+    revoked.delete()
+    ShareLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+
+    def seen(client, third):
+        paths = [address(a, b, third) + rest for rest in ("", "page/links/")]
+        paths += [address(a, third), f"/compare/?run={a.pk}&run={third}&go=1", address(third)]
+        responses = [client.get(path) for path in paths]
+        varying = r'value="\w{64}"|next=[^"]*'  # a CSRF token, and the way back from signing in
+        return [(r.status_code, re.sub(varying, "", r.text)) for r in responses]
+
+    for client in (holder, client_of(other)):
+        nothing = seen(client, NOWHERE)
+        assert "1 of the addresses given opens no run" in nothing[0][1]
+        for third in (secret.pk, revoked.token, expired.token):
+            assert seen(client, third) == nothing
+        client.post(address(a, b, secret) + "page/links/", {"days": ""})
+    assert not sharing.live_links().exists()
+
+
+def test_an_owner_is_told_what_others_cannot_see_and_makes_links(owner, other):
+    public = scored(other, share(1, 2), title='"><b>Theirs')
+    mine, linked = (scored(owner, share(1, 4), public=False, title="Mine") for _ in range(2))
+    kept, client, url = sharing.create_link(linked), client_of(owner), address(public, mine, linked)
+    page = client.get(url)
+    assert "Others cannot see B and C" in words(page)
+    assert "og:title" not in page.text
+    assert not client.get(url + "page/links/").context["url"]
+
+    shared = client.post(url + "page/links/", {"days": "7"}).context["url"]
+    assert shared.endswith(address(public, mine.links.get().token, kept.token))
+    assert mine.links.get().expires_at is not None
+    for visitor in (client_of(None), client_of(other), client):
+        page = visitor.get(shared + "?base=B")
+        assert len(page.context["entrants"]) == 3
+        assert f'property="og:url" content="{shared}?base=B"' in page.text
+        assert "noindex" in page.text
+        assert "no-cache" in page["Cache-Control"]
+        assert not any(text in page.text for text in ("Others cannot", "<b>Theirs", str(mine.pk)))
+        visitor.post(shared + "page/links/", {"revoke": kept.token})
+    assert linked.links.exists()
+    client.post(url + "page/links/", {"revoke": kept.token})
+    assert not linked.links.exists()
+    assert Run.objects.filter(public=True).get() == public

@@ -1,0 +1,109 @@
+from django.db import connection
+from django.db.models.signals import post_init
+from django.test.utils import CaptureQueriesContext
+
+from frontend.compare.ranking import PAGE_SIZE
+from tasks import sharing
+from tasks.models import Run, Stage
+from tests.admin.records import client_of
+from tests.harness.scores import scored, stage_of
+from worldmaps.metrics import count, share
+
+BOARD = "/leaderboard/midtown/"
+
+
+def standings(client, world="midtown", **query):
+    return client.get(f"/leaderboard/{world}/", query).context["standings"]
+
+
+def order(client, **query):
+    return [(place.rank, place.run) for place in standings(client, **query).places]
+
+
+def test_only_public_runs_made_alike_are_ranked_together(owner, client):
+    controls = {"oracle": share(9, 9), "untrained": share(1, 9)}
+    low, high, tied = (scored(owner, share(n, 10), controls=controls) for n in (2, 9, 9))
+    unlike = [{"settings": {"samples": 5}}, {"version": 1}, {"edition": "later"}]
+    apart = [scored(owner, share(10, 10), **each) for each in unlike]
+    scored(owner, share(10, 10), world="othello")
+    scored(owner, share(0, 0))
+    replaced = scored(owner, share(10, 10))
+    Run.objects.filter(pk=low.pk).update(rerun_of=replaced)
+
+    assert order(client) == [(1, high), (1, tied), (3, low)]
+    shown = standings(client)
+    assert [(each.label, each.metric) for each in shown.yardsticks] == [
+        ("The oracle", share(9, 9)),
+        ("Untrained twin", share(1, 9)),
+    ]
+    assert [order(client, group=g.key) for g in shown.groups[:0:-1]] == [[(1, r)] for r in apart]
+    assert "Sampled sequences: 5;" in shown.choices[-1][1]
+
+    # A shared link keeps its group after another has grown larger.
+    for _ in range(3):
+        scored(owner, share(1, 10), version=1)
+    assert client.get(shown.path).context["standings"].places[0].run == high
+    assert standings(client, group="validity-\0gone", metric="nonsense", page="x").ignored[1:]
+    assert client.get("/leaderboard/").url == BOARD
+    assert client.get("/leaderboard/atlantis/").status_code == 404
+
+
+def test_fewer_false_streets_win_but_not_by_driving_nowhere(owner, client):
+    name = "reconstruction.false_streets"
+    many, few, _idle = (
+        scored(owner, count(*each), name=name) for each in ((1000, 6400), (99, 6000), (0, 12))
+    )
+    assert order(client, metric=name) == [(1, few), (2, many)]
+
+
+def test_private_runs_leave_no_trace_but_for_their_owner(owner, other):
+    scored(owner, share(1, 2), title="<b>Open")
+    visitors = [client_of(None), client_of(other)]
+
+    def pages():
+        return [visitor.get(BOARD).text.partition("<footer")[0] for visitor in visitors]
+
+    before = pages()
+    for unusual in ({}, {"version": 1}, {"name": "coherence.distinction_recall"}):
+        sharing.create_link(scored(owner, share(2, 2), public=False, title="Secret", **unusual))
+    assert pages() == before
+    assert "these settings: &lt;b&gt;Open, with 50.0%" in before[0]
+    own = client_of(owner).get(BOARD).text
+    assert ("your 3 private runs" in own, "Secret" in own) == (True, False)
+
+
+def test_reported_figures_say_whose_they_are_and_if_the_world_differs(queue, client):
+    def page(world, metric="coherence.compression_precision"):
+        return client.get(f"/leaderboard/{world}/", {"metric": metric}).text
+
+    assert "arxiv.org/abs/2406.03689" in page("manhattan").partition('id="reported"')[2]
+    assert "for another world" not in page("manhattan")
+    assert "for another world" in page("lower-manhattan")
+    assert 'id="reported"' not in page("othello") + page("connect4")
+    assert "99.6%" in page("othello", "probes.best_accuracy")
+
+
+def test_10000_runs_take_the_same_queries_and_only_a_page_is_read(owner, client):
+    def visit(**query):
+        built = []
+
+        def note(instance, **_):
+            built.append(instance)
+
+        post_init.connect(note)
+        with CaptureQueriesContext(connection) as queries:
+            found = order(client, **query)
+        post_init.disconnect(note)
+        assert len(built) <= 2 * PAGE_SIZE
+        return len(queries), found
+
+    best = scored(owner, share(10_000, 10_000))
+    few, _ = visit()
+    runs = Run.objects.bulk_create(
+        Run(owner=owner, title="Many", source="oracle", world="midtown", settings={}, public=True)
+        for _ in range(9_999)
+    )
+    Stage.objects.bulk_create(stage_of(run, share(n, 10_000)) for n, run in enumerate(runs))
+    many, top = visit()
+    assert (many, top[:2]) == (few, [(1, best), (2, runs[-1])])
+    assert visit(page=400)[1][-1] == (10_000, runs[0])
