@@ -85,6 +85,8 @@ function choose(name) {
   if (!street) return;
   const link = (text, onclick) => Object.assign(element("button", "link", text), { onclick });
   const query = new URLSearchParams({ method: checked("method"), street: `${city.key(street)}-false` });
+  const { lat, lng } = unproject(street.box.getCenter());
+  query.set("view", [lat.toFixed(5), lng.toFixed(5), 15.5 - city.zoomLead]);
   const pages = runs()
     .filter(({ letter }) => letters.includes(letter))
     .flatMap(({ letter, page }, i) => [i ? " · " : "", Object.assign(element("a", "", `in ${letter}`), { href: `${page}?${query}` })]);
