@@ -27,6 +27,7 @@ from worldmaps.sources.base import Model
 
 HEADLINES = ("compression_precision", "distinction_precision", "distinction_recall")
 EPSILONS = (0.001, 0.003, 0.01, 0.03, 0.1)
+TWIN_TRIALS = 30
 
 
 class CoherenceSettings(PolicySettings):
@@ -130,6 +131,10 @@ def _mean(scores: Floats) -> Metric:
     return pooled_share(scores, np.ones(len(scores)))
 
 
+def _first_few(trials: Trials) -> Trials:
+    return trials[np.flatnonzero(np.isin(trials.numbers, np.sort(trials.numbers)[:TWIN_TRIALS]))]
+
+
 def _run(job: Job[CoherenceSettings]) -> Result:
     job.progress(0.0, "Drawing trials")
     model, settings, stream = job.open_source(), job.settings, Stream(job.seed, "coherence")
@@ -157,10 +162,12 @@ def _run(job: Job[CoherenceSettings]) -> Result:
     scores, (controls, unmeasured) = {"source": own}, controls_for(model, settings.policy, job.seed)
     for place, (name, control) in enumerate(controls.items()):
         start, end = (0.8 + 0.2 * n / len(controls) for n in (place, place + 1))
-        # Under a small epsilon the twin accepts everything, and every sample runs to the end.
-        levels = epsilons[:1] if name == "untrained" else epsilons
+        # A twin with few tokens accepts nearly all of them, so its samples are long and costly.
+        brief = name == "untrained"
+        given = (_first_few(same), _first_few(different)) if brief else (same, different)
+        levels = epsilons[:1] if brief else epsilons
         progress = part(job.progress, start, end, LABELS[name])
-        scores[name] = score_model(control, same, different, settings, levels, job.seed, progress)
+        scores[name] = score_model(control, *given, settings, levels, job.seed, progress)
 
     metrics = own.by_epsilon[0] | {
         f"skipped_{test}_trials": count(sum(skipped[test].values()), total)

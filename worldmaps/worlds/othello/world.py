@@ -47,8 +47,12 @@ class Othello(BoardWorld):
     greedy_oracle = False
     defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "validity": {"samples": 500, "true_sequences": 1000},
-        "coherence": {"compression_trials": 60, "distinction_samples": 30},
-        "detours": {"sequences": 200},
+        "coherence": {
+            "compression_trials": 40,
+            "distinction_trials": 120,
+            "distinction_samples": 30,
+        },
+        "detours": {"sequences": 100},
     }
     outcome_names: ClassVar[Mapping[Outcome, str]] = {
         Outcome.VALID: "valid",
