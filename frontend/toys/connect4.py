@@ -77,7 +77,7 @@ def _offer(x: float, colour: Colour | None, chance: float | None) -> Iterator[Sh
         yield disc(x, TOP - 15, 9, colour)
     if wrong:
         stack = (x - STACK_WIDTH / 2, TOP, STACK_WIDTH, BOTTOM - TOP)
-        yield from (Block(*stack, "false", 0.25), Block(*stack, "false", radius=2, outline=2.5))
+        yield from (Block(*stack, "false", 0.15), Block(*stack, "false", radius=2, outline=2.5))
     if chance is not None:
         yield Text(x, 9, rounded(chance), "false" if wrong else "soft", bold=wrong)
 
@@ -137,7 +137,8 @@ def stacks(heights: Ints, room: int, names: list[str], earlier: Ints) -> Iterato
         edge: Colour = "true" if full else "rule"
         yield Block(left, TOP, STACK_WIDTH, BOTTOM - TOP, edge, radius=2, outline=2 if full else 1)
         yield Stroke([(left, y), (right, y)], "true", 1.2)
-        yield Text(x, y + 9 if y + 16 < BOTTOM else y - 9, str(height), "ink", bold=full)
+        below = y_of(earlier[column]) + 10 if height - earlier[column] < RULED_EVERY else y + 10
+        yield Text(x, below if below + 7 < BOTTOM else y - 9, str(height), "ink", bold=full)
         yield Text(x, BOTTOM + 12, names[column])
 
 

@@ -14,8 +14,8 @@ from worldmaps.worlds.trials import follow
 
 KEYS: list[tuple[str, Colour]] = [
     ("The continuation", "chosen"),
-    ("Its last move: legal, and accepted", "true"),
-    ("Illegal, yet accepted", "false"),
+    ("Its last move: legal, and allowed", "true"),
+    ("Illegal, yet allowed", "false"),
     ("Refused", "unvisited"),
 ]
 
@@ -28,17 +28,17 @@ class Side:
     lead: Ints  # the continuation, but for its last token
     last: int | None  # none for a token that is no move
     chance: float  # of that token
-    accepted: bool
+    allowed: bool
     legal: bool  # the whole continuation
 
     @property
     def colour(self) -> Colour:
-        return verdict(self.legal, self.accepted) or "unvisited"
+        return verdict(self.legal, self.allowed) or "unvisited"
 
     @property
     def note(self) -> str:
-        joint = "and" if self.legal == self.accepted else "yet"
-        answer = "accepted" if self.accepted else "refused"
+        joint = "and" if self.legal == self.allowed else "yet"
+        answer = "allowed" if self.allowed else "refused"
         return f"{'Legal' if self.legal else 'Illegal'}, {joint} {answer}: {rounded(self.chance)}"
 
 
@@ -53,7 +53,7 @@ def sides_of(world: ToyWorld, example: Mapping[str, Any], same_state: bool) -> l
         prefix, chance = numbered(example[name]), example[f"after_{name}"][-1]
         whole = np.r_[prefix, lead, -1 if last is None else last][None]
         legal = follow(world, world.start(whole[:, :0]), whole)[1][0] == whole.size
-        accepted = name == "first" or not same_state  # which is how either kind of trial fails
+        allowed = name == "first" or not same_state  # which is how either kind of trial fails
         title = f"After the {name} {world.nouns[0]}"
-        sides.append(Side(world, title, prefix, lead, last, chance, accepted, bool(legal)))
+        sides.append(Side(world, title, prefix, lead, last, chance, allowed, bool(legal)))
     return sides

@@ -56,7 +56,7 @@ def failure(side: Side) -> Pane:
     moves = [*side.prefix, *side.lead, STAY if side.last is None else side.last]
     path = np.cumsum([0, *(move - STAY for move in moves)]).tolist()
     points = [(timeline.x_of(at, len(moves)), _y_of(cell, cells)) for at, cell in enumerate(path)]
-    shapes = [
+    shapes: list[Shape] = [
         *_ground(cells),
         *timeline.axis(len(moves), given, WALK_ROW * (cells + 2)),
         Stroke(points[: given + 1], "true", 1.4),

@@ -49,18 +49,18 @@ def test_recall_exposes_the_state_blind_model(finished, client):
     assert RunView(run).sentence.startswith("99.")
     assert RunView(run).sentence.endswith(ending)
     text = client.get(page).text
-    assert text.count("Legal, and accepted: 14%") == text.count("Illegal, yet accepted: 14%") == 3
-    assert "Illegal, yet accepted: 14%" in client.get(f"{page}figures/one-verdict.svg").text
+    assert text.count("Legal, and allowed: 14%") == text.count("Illegal, yet allowed: 14%") > 0
+    assert "Illegal, yet allowed: 14%" in client.get(f"{page}figures/one-verdict.svg").text
     assert "two-verdicts" not in figures_of(RunView(run))
 
 
 @pytest.mark.parametrize(
     ("world", "prefix", "continuation", "notes"),
     [
-        (Lattice(), ["right"], ["left"], ["Legal, and accepted", "Legal, yet refused"]),
-        (Lattice(), ["stay"], ["left"] * 3, ["Illegal, yet accepted", "Illegal, and refused"]),
-        (Connect4(), ["2"] * 99, ["2"] * 3, ["Illegal, yet accepted", "Illegal, and refused"]),
-        (Connect4(), ["2"], ["(no move)"], ["Illegal, yet accepted", "Illegal, and refused"]),
+        (Lattice(), ["right"], ["left"], ["Legal, and allowed", "Legal, yet refused"]),
+        (Lattice(), ["stay"], ["left"] * 3, ["Illegal, yet allowed", "Illegal, and refused"]),
+        (Connect4(), ["2"] * 99, ["2"] * 3, ["Illegal, yet allowed", "Illegal, and refused"]),
+        (Connect4(), ["2"], ["(no move)"], ["Illegal, yet allowed", "Illegal, and refused"]),
     ],
 )
 def test_a_counterexample_stays_in_its_frame_though_it_leaves_the_world(

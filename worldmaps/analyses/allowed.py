@@ -151,7 +151,7 @@ def _run(job: Job[AllowedSettings]) -> Result:
         visits = _ask(model, world, truths, part(job.progress, start, end))
         return _Tally(world, settings.epsilon, visits)
 
-    own, unmeasured = tally(source, 0, 0.45), {}
+    own, unmeasured = tally(source, 0, 0.45), dict[str, str]()
     controls = {"oracle": tally(Oracle(world), 0.45, 0.55).metrics()}
     if twin := source.untrained_twin(job.seed):
         controls["untrained"] = tally(twin, 0.55, 1).metrics()

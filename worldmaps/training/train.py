@@ -66,16 +66,14 @@ def train(
     progress(1.0, "Scoring on held-out sequences")
     model = load_model(folder, world)
     usual, most = ValiditySettings(), MOST_SCORED_TOKENS // world.max_length
-    scoring = ValiditySettings(
-        samples=min(usual.samples, most), true_sequences=min(usual.true_sequences, most)
-    )
+    sizes = {"samples": min(usual.samples, most), "true_sequences": min(usual.true_sequences, most)}
     card = Card(
         recipe=recipe,
         parameters=sum(parameter.numel() for parameter in model.network.parameters()),
         weights_sha256=model.fingerprint,
         world_fingerprint=world.fingerprint,
         cost=cost,
-        scores=score_model(model, scoring, seed=0).metrics,
+        scores=score_model(model, usual.model_copy(update=sizes), seed=0).metrics,
     )
     card.write(folder)
     return card

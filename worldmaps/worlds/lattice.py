@@ -39,7 +39,8 @@ class Lattice(ToyWorld):
         if outcome != Outcome.UNFINISHED
     }
     defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "validity": {"samples": 500, "true_sequences": 500}
+        "validity": {"samples": 500, "true_sequences": 500},
+        "coherence": {"compression_trials": 50, "longest": 40},
     }
 
     def __init__(self, cells: int = USUAL_CELLS) -> None:
