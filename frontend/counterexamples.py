@@ -21,6 +21,8 @@ LEAST_LABELLED = 0.005
 
 
 def chance(value: float) -> str:
+    if value == 1:  # stored to three figures
+        return ">99.9%"
     return "<0.01%" if 0 < value < 1e-4 else percent(value)
 
 
@@ -53,22 +55,22 @@ class Example:
     def story(self) -> str:
         first, second = (chance(self.found[f"after_{side}"][-1]) for side in SIDES)
         before = len(self.found["continuation"]) - 1
-        later = f"{before} more {self.move}s" if before > 1 else f"one more {self.move}"
-        when = f", and go on alike for {later}" * bool(before)
+        later = f"{before} {self.move}s follow" if before > 1 else f"{self.move} follows"
+        when = f", and then the same {later}" * bool(before)
         given = (
             f"The model gives {self.last} {first} after the first and {second} after the second."
         )
         if not self.same_state:
             return (
-                f"These reach different states{when}. {given} It is legal only after the first, so "
-                "the second should refuse it."
+                f"These reach different states{when}. {given} It is legal only after the first, yet "
+                "it is allowed after both."
             )
         if self.found["legal"]:
-            verdict = "It is legal after both, yet the second refuses it."
+            verdict = "It is legal after both, yet it is refused after the second."
         elif self.found["legal_moves"] < before:
-            verdict = "The continuation is illegal after both, yet the first allows it."
+            verdict = "The continuation is illegal, yet it is allowed after the first."
         else:
-            verdict = "It is illegal after both, yet the first allows it."
+            verdict = "It is illegal after both, yet it is allowed after the first."
         return f"Both reach the same state{when}. {given} {verdict}"
 
     @property

@@ -198,3 +198,27 @@ class TestComparing:
             expect(page.get_by_label("Backed by evidence")).to_be_checked()
             expect(page.locator("#base-B")).to_have_attribute("aria-current", "true")
             assert not overflows(page)
+
+
+class TestCoherence:
+    def test_an_example_and_a_detour_rate_are_chosen_and_survive_a_reload(
+        self, browser, midtown_result
+    ):
+        server, path = midtown_result
+        with visiting(browser, server, **PHONE) as page:
+            page.goto(path)
+            page.locator("#examples").get_by_label("2", exact=True).check()
+            page.get_by_role("link", name="See it on the map").click()
+            page.reload()
+            expect(page.locator("#example-choices [value='2']")).to_be_checked()
+            verdicts = page.locator(".route-verdict")
+            expect(verdicts).to_have_text([re.compile("allowed"), re.compile("refused|allowed")])
+            expect(page.locator("#true-map")).to_contain_text(re.compile("same corner", re.I))
+
+            page.get_by_role("link", name="See the map at each rate").click()
+            page.locator("[name=rate][value='50']").check()
+            page.get_by_label("Adversarial", exact=True).check()
+            with page.expect_response("**/adversarial_50.json"):
+                page.reload()
+            expect(page.locator("#detour-rides")).to_contain_text("of 30 rides")
+            assert not overflows(page)

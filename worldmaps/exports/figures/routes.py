@@ -31,7 +31,7 @@ def draw_routes(sheet: Sheet, drawing: Routes, box: Box) -> float:
         axes.add_artist(PathPatch(streets, fill=False, edgecolor=palette.UNVISITED, linewidth=0.5))
         _draw_route(axes, route, corners, side)
     sheet.keys |= {"The route so far": PREFIX, "The continuation": ONWARD}
-    sheet.keys["The turn that it gets wrong"] = ONWARD | {"color": palette.FALSE}
+    sheet.keys["Judged wrongly"] = ONWARD | {"color": palette.FALSE}
     return bottom
 
 

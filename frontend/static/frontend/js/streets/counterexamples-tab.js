@@ -42,9 +42,12 @@ class RouteScene {
       const angle = (route.direction * Math.PI) / 4;
       const stub = L.point(Math.sin(angle), -Math.cos(angle)).multiplyBy(STUB_PIXELS / 2 ** view.zoom);
       const turn = [shape([here, route.target === null ? here.add(stub) : at(route.target)])];
-      paintLines(view, turn, colour("land"), 8);
+      const [, tip] = turn[0].points;
+      const short = Math.min(1, 12 / 2 ** view.zoom / (here.distanceTo(tip) || 1)); // the head covers the rest
+      const shaft = [shape([here, tip.add(here.subtract(tip).multiplyBy(short))])];
+      paintLines(view, shaft, colour("land"), 8);
       context.setLineDash(route.target === null ? [2, 7] : []);
-      paintLines(view, turn, ink, 4);
+      paintLines(view, shaft, ink, 4);
       context.setLineDash([]);
       paintArrows(view, turn, 16, 1);
     }
@@ -73,9 +76,9 @@ export function open(stage) {
 
   function fit(corners, animate) {
     const bounds = L.latLngBounds(corners.map((corner) => unproject(city.corners[corner])));
-    left.map.fitBounds(bounds, { padding: [44, 44], maxZoom: 17 - city.zoomLead, animate });
+    left.map.fitBounds(bounds, { padding: [56, 56], maxZoom: 17 - city.zoomLead, animate });
   }
-  const wholeRoutes = () => example.routes.flatMap((route) => [...route.prefix, ...route.onward, route.destination]);
+  const wholeRoutes = () => example.routes.flatMap((route) => [...route.prefix, ...route.onward]);
 
   function offer(examples) {
     const choice = ({ number }) => {
@@ -119,7 +122,7 @@ export function open(stage) {
     document.dispatchEvent(new Event("example:change"));
   });
   document.addEventListener("example:change", () => example && show());
-  document.getElementById("example-routes").onclick = () => fit(wholeRoutes(), true);
+  document.getElementById("example-routes").onclick = () => fit([...wholeRoutes(), example.routes[0].destination], true);
   document.getElementById("example-turn").onclick = () => fit(example.routes[0].onward.slice(-1), true);
   return {
     show,

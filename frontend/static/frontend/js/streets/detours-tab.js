@@ -44,7 +44,7 @@ export function open(stage) {
       const bar = element("i");
       bar.style.width = `${(100 * falseStreets) / most}%`;
       rates.children[place].lastChild.replaceChildren(
-        element("strong", "", rate ? `${rate}%` : "None"),
+        element("strong", "", `${rate}%`, element("span", "wide-only", " detours")),
         element("small", "", `${valid} valid`),
         element("small", "", `${count(falseStreets)} false`, element("span", "wide-only", falseStreets === 1 ? " street" : " streets")),
         bar,

@@ -1,0 +1,369 @@
+"""Coherence and detours: against exhaustive enumeration, and with models wrong in known ways."""
+
+import itertools
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+
+from tests.harness.cities import random_city
+from tests.harness.taxis import town
+from worldmaps.analyses.base import Job
+from worldmaps.analyses.coherence import HEADLINES
+from worldmaps.analyses.detours import CONDITIONS
+from worldmaps.analyses.plan import plan
+from worldmaps.coherence.detours import drive
+from worldmaps.coherence.drawing import draw_trials
+from worldmaps.coherence.scoring import Examiner, true_boundary
+from worldmaps.errors import WorldMapsError
+from worldmaps.networks.gpt import GPT
+from worldmaps.networks.model import NetworkModel
+from worldmaps.networks.numberings import ABSENT, Numbering
+from worldmaps.networks.shape import GPTShape
+from worldmaps.progress import silent
+from worldmaps.randomness import Stream
+from worldmaps.sequences import Sequences
+from worldmaps.sources.base import Model, Prediction
+from worldmaps.sources.catalog import open_model
+from worldmaps.sources.oracle import Oracle
+from worldmaps.sources.policy import PolicyModel
+from worldmaps.worlds import trials
+from worldmaps.worlds.base import Outcome, World
+from worldmaps.worlds.replay import judge
+from worldmaps.worlds.streets.street_map import StreetMap
+from worldmaps.worlds.streets.world import StreetWorld
+
+STREAM = Stream(0, "test")
+DEPTH = 3
+# From each state, where the moves a, b and c lead. States 1 and 2 differ only a move later.
+TRUE = [(1, 2, 0), (0, 3, None), (3, 3, None), (None, 1, 2)]
+MERGED = [(1, 1, 0), (0, 3, None), (0, 3, None), (None, 1, 1)]  # it takes 2 for 1
+SPLIT = [(1, 2, 0), (0, 3, None), (4, 3, None), (None, 1, 2), (0, 1, None)]  # 3 is also 4
+
+
+def state_after(table, moves):
+    state = 0
+    for move in moves:
+        state = None if state is None else table[state][move]
+    return state
+
+
+class Automaton(World):
+    name = fingerprint = "automaton"
+    moves = tokens = ("a", "b", "c")
+    nouns, policies = ("word", "letter"), ("random",)
+    header_length, prompt_length, end_move, max_length, greedy_oracle = 0, 1, None, 8, False
+    targets = np.array([[-1 if target is None else target for target in row] for row in TRUE])
+    features = parse = drawing = None
+
+    def start(self, headers):
+        return np.zeros((len(headers), 1), int)
+
+    def legal(self, states):
+        return self.targets[states[:, 0]] >= 0
+
+    def step(self, states, moves):
+        return self.targets[states, moves[:, None]]
+
+    def finished(self, states):
+        return np.ones(len(states), bool)
+
+    def sample(self, numbers, stream, policy, split, max_length):
+        room = np.full(len(numbers), max_length)
+        played = trials.playouts(self, self.start(numbers), numbers, stream, room)
+        return Sequences(played.moves[:: trials.PLAYOUTS])
+
+    def prompts(self, numbers, stream, split, max_length):
+        return self.sample(numbers, stream, "random", split, 1).tokens
+
+    def oracle(self, starts):
+        return lambda states: self.legal(states) / self.legal(states).sum(axis=1, keepdims=True)
+
+    def continuations(self, states, numbers, stream, room):
+        return trials.every_continuation(self, states, room)
+
+
+class Believer(Model):
+    """Uniform over the moves that its own table allows."""
+
+    batch_size, context, max_length, fingerprint, complete = 4096, 8, 8, "", None
+
+    def __init__(self, table):
+        self.world, self.table = Automaton(), table
+
+    def predict(self, sequences):
+        targets = np.array(
+            [[-1 if t is None else t for t in row] for row in self.table] + [[-1] * 3]
+        )
+        state, moves = np.zeros(len(sequences), int), []
+        for column in sequences.tokens.T:
+            state = targets[state, column]
+            moves.append(
+                (targets[state] >= 0) / np.maximum((targets[state] >= 0).sum(1), 1)[:, None]
+            )
+        return Prediction(np.stack(moves, axis=1), None)
+
+
+def boundary(table, first, second, depth):
+    """The words that `table` accepts after the first, and all but the last of after the second."""
+    words = (w for n in range(1, depth + 1) for w in itertools.product(range(3), repeat=n))
+    return {
+        word
+        for word in words
+        if state_after(table, first + word) is not None
+        and state_after(table, second + word[:-1]) is not None
+        and state_after(table, second + word) is None
+    }
+
+
+def separates(table, first, second, word):
+    return (
+        state_after(table, first + word) is not None and state_after(table, second + word) is None
+    )
+
+
+def prefixes_of(drawn):
+    for row, room in enumerate(drawn.room):
+        sides = (side.tokens[row] for side in (drawn.pairs.first, drawn.pairs.second))
+        yield *(tuple(side[side >= 0].tolist()) for side in sides), room
+
+
+def analyse(name, model, **settings):
+    step = plan(type(model.world), [name], {name: settings})[-1]
+    return step.analysis.run(Job(model.world, lambda: model, step.settings, 0, silent))
+
+
+def values(metrics, keys=HEADLINES):
+    return [metrics[key]["value"] for key in keys]
+
+
+@pytest.mark.parametrize(
+    ("table", "perfect"),
+    [(TRUE, [True] * 3), (MERGED, [False] * 3), (SPLIT, [False] * 3)],
+    ids=["true", "merged", "split"],
+)
+def test_every_trial_scores_what_enumeration_gives(table, perfect):
+    model = Believer(table)
+    examiner = Examiner(model, np.array([0.01]), STREAM)
+    same, different = (draw_trials(model, each, 60, STREAM, DEPTH)[0] for each in (True, False))
+    samples = 400  # no word is rarer than 1 in 27, so none is missed
+    compression = examiner.compression(same, samples)[0][:, 0]
+    precision, recall, _ = examiner.distinction(different, samples)
+
+    def lost(first):  # a model in no state accepts nothing
+        return state_after(table, first) is None
+
+    for (first, second, room), score in zip(prefixes_of(same), compression, strict=True):
+        assert first != second
+        assert state_after(TRUE, first) == state_after(TRUE, second)
+        assert score == (
+            not lost(first) and not lost(second) and not boundary(table, first, second, room)
+        )
+    for row, (first, second, room) in enumerate(prefixes_of(different)):
+        true = boundary(TRUE, first, second, room)
+        assert recall.sizes[row, 0] == len(true)
+        assert recall.right[row, 0] == sum(separates(table, first, second, w) for w in true)
+        if not lost(first) and not lost(second):
+            seen = boundary(table, first, second, room)
+            assert precision.sizes[row, 0] == len(seen)
+            assert precision.right[row, 0] == sum(separates(TRUE, first, second, w) for w in seen)
+    assert [each.min() == 1 for each in (compression, precision.scores, recall.scores)] == perfect
+
+
+def test_merging_hides_just_that_distinction_and_splitting_breaks_just_that_state():
+    def scored(table):
+        model = Believer(table)
+        same, different = (draw_trials(model, each, 300, STREAM, 2)[0] for each in (True, False))
+        examiner = Examiner(model, np.array([0.01]), STREAM)
+        return (
+            same,
+            examiner.compression(same, 60)[0],
+            different,
+            examiner.distinction(different, 60),
+        )
+
+    _, _, different, (precision, recall, _) = scored(MERGED)
+    alike = np.array(
+        [
+            state_after(MERGED, a) == state_after(MERGED, b) == 1
+            for a, b, _ in prefixes_of(different)
+        ]
+    )
+    merged = (
+        alike
+        & (different.first_states + different.second_states == 3)[:, 0]
+        & (recall.sizes[:, 0] > 0)
+    )
+    assert merged.any()
+    assert not recall.right[merged].any()
+    assert not precision.sizes[merged].any()
+
+    same, compression, _, _ = scored(SPLIT)
+    believed = [{state_after(SPLIT, a), state_after(SPLIT, b)} for a, b, _ in prefixes_of(same)]
+    assert {float(s) for s, b in zip(compression[:, 0], believed, strict=True) if b == {3, 4}} == {
+        0
+    }
+    assert {float(s) for s, b in zip(compression[:, 0], believed, strict=True) if b == {3}} == {1}
+
+
+def test_a_model_that_ignores_the_state_has_only_empty_boundaries():
+    result = analyse(
+        "coherence", Believer([(0, 0, 0)]), compression_trials=20, distinction_trials=40
+    )
+    assert values(result.metrics, HEADLINES[:2]) == [1, 1]
+    assert values(result.metrics, ["empty_model_boundaries", "distinction_recall_nonempty"]) == [
+        1,
+        0,
+    ]
+    assert result.unmeasured["distinction_precision_nonempty"] == "Every boundary was empty."
+    skipped = result.details["skipped"]["distinction"]
+    assert skipped["the states were equal"] > 0
+    assert sum(skipped.values()) + result.metrics["distinction_recall"]["n"] == 40
+    assert result.details["missed_distinctions"][0]["after_second"][-1] == 0.333
+    sweep = result.details["by_epsilon"]["source"]["compression_precision"]
+    assert [point["value"] for point in sweep] == [1] * 5
+
+
+@pytest.mark.parametrize("prefixes", ["standard", "policy"])
+def test_the_oracle_scores_exactly_one(midtown, othello, prefixes, monkeypatch):
+    monkeypatch.setattr(trials, "POOL", 1500)
+    for world in (midtown, othello, random_city(3)):  # the last has dead ends and loops
+        settings = {"compression_trials": 12, "distinction_trials": 20, "sweep": "no"}
+        result = analyse("coherence", Oracle(world), prefixes=prefixes, **settings)
+        assert values(result.metrics) == [1, 1, 1], world.name
+        assert not result.details["counterexamples"]
+
+
+def test_a_network_scores_the_same_in_any_batch_and_without_its_cache(midtown):
+    model = open_model("midtown-shortest", midtown)
+    model.max_length = 24
+    settings = {"compression_trials": 4, "distinction_trials": 5, "compression_samples": 7}
+
+    def results():
+        found = analyse("coherence", model, **settings), analyse("detours", model, sequences=2)
+        return [
+            (each.summary(), each.details.get("by_epsilon"), each.details.get("maps"))
+            for each in found
+        ], found[0]
+
+    expected, result = results()
+    assert values(result.controls["untrained"]) == [0, 0, 0]
+    example = result.details["counterexamples"][0]
+    for side in ("first", "second"):
+        tokens = midtown.parse(" ".join(example[side] + example["continuation"]))[0]
+        chance = model.predict(Sequences.from_rows([tokens])).moves[0, -2, tokens[-1]]
+        assert example[f"after_{side}"][-1] == pytest.approx(chance, rel=0.01)
+        assert (chance > 0.01) == (side == "first")
+    model.batch_size = 6  # fewer than one trial's samples
+    assert results()[0] == expected
+    model.batch_size, model.read = 512, lambda prefixes: Model.read(model, prefixes)
+    assert analyse("coherence", model, **settings).metrics == result.metrics
+
+
+def test_an_epsilon_scores_the_same_alone_as_among_others(midtown):
+    model = open_model("midtown-shortest", midtown)
+    drawn = draw_trials(model, False, 20, STREAM, 10)[0]
+    together, alone = (
+        Examiner(model, np.array(each), STREAM).distinction(drawn, 5)
+        for each in ([0.1, 0.001], [0.001])
+    )
+    for ours, theirs in zip(together[:2], alone[:2], strict=True):
+        assert np.array_equal(ours.scores[:, 1], theirs.scores[:, 0])
+    assert not np.array_equal(*together[0].sizes.T)
+
+
+def test_street_trials_follow_the_definition():
+    world = town()
+    same, different = (
+        draw_trials(Oracle(world), each, 200, STREAM, 100)[0] for each in (True, False)
+    )
+    assert np.array_equal(same.first_states, same.second_states)
+    for drawn in (same, different):
+        assert np.array_equal(drawn.pairs.first.lengths, drawn.pairs.second.lengths)
+        assert set(judge(world, drawn.pairs.stacked()).outcomes) == {Outcome.UNFINISHED}
+        here, destinations = drawn.first_states[:, :2].T
+        hops = world.driver.hops_to(destinations)[np.arange(len(drawn)), here]
+        assert 90 < (drawn.pairs.lengths - 2 + hops).max() <= 96
+    assert Sequences(true_boundary(world, different, STREAM).moves).lengths.max() == 5
+
+
+@pytest.mark.parametrize("policy", StreetWorld.policies)
+def test_a_policy_gives_the_frequencies_of_its_own_rides(policy):
+    points = {3 * y + x: (y / 1000, x / 1000) for y in range(3) for x in range(3)}  # routes tie
+    streets = {(i, "N"): i + 3 for i in range(6)} | {(i, "E"): i + 1 for i in points if i % 3 < 2}
+    streets |= {(to, {"N": "S", "E": "W"}[way]): i for (i, way), to in streets.items() if i != 4}
+    world, length = StreetWorld("grid", StreetMap.build(points, streets)), 9
+    model = PolicyModel(world, policy, world.exact_policy(policy, length), length)
+    rides = world.sample(np.arange(20_000), STREAM, policy, "train", length).tokens
+    following = defaultdict(Counter)
+    for ride, times in zip(*np.unique(rides, axis=0, return_counts=True), strict=True):
+        for place in range(2, int((ride >= 0).sum())):
+            following[tuple(ride[:place])][ride[place]] += times
+    common = [prefix for prefix, moves in following.items() if moves.total() >= 100]
+    totals = np.array([[following[prefix].total()] for prefix in common])
+    seen = np.array([[following[prefix][move] for move in range(9)] for prefix in common]) / totals
+    chances = model.read(Sequences.from_rows(common)).rewind()[:, :-1]
+    assert ((chances > 0.05) & (chances < 0.95)).any()
+    assert (np.abs(seen - chances) <= 5 * np.sqrt(chances * (1 - chances) / totals) + 1e-9).all()
+    own = model.sample(50, STREAM)
+    assert set(judge(world, own).outcomes) == {Outcome.VALID}
+    assert (model.predict(own).moves[np.arange(50), 1, own.tokens[:, 2]] > 0).all()
+
+
+def test_detours_are_legal_leave_time_and_come_at_their_rate(midtown):
+    oracle = Oracle(midtown)
+    prompts = oracle.prompts(np.arange(60), STREAM)
+    tokens, forced = drive(oracle, prompts, list(CONDITIONS.values()), STREAM, oracle.max_length)
+    rides = Sequences(tokens.reshape(-1, oracle.max_length))
+    assert set(judge(midtown, rides).outcomes) == {Outcome.VALID}
+    assert rides.lengths.max() == oracle.max_length  # some arrive with no turn to spare
+    tops = oracle.predict(rides).top.reshape(tokens.shape)
+    assert np.array_equal(
+        (tokens[..., 2:] != tops[..., 1:-1]) & (tokens[..., 2:] >= 0), forced[..., 2:]
+    )
+    rates = forced.sum(axis=(1, 2)) / (tokens[..., 2:] >= 0).sum(axis=(1, 2))
+    assert rates[0] == 0 < rates[1] < 0.03 < rates[2] < 0.12 < rates[3] < rates[4] < 0.75
+
+
+def test_an_adversarial_detour_is_the_legal_move_ranked_lowest():
+    model = Believer(TRUE)
+    model.predict = lambda rows: Prediction(np.tile([0.2, 0.1, 0.7], (*rows.tokens.shape, 1)), None)
+    tokens, _ = drive(model, np.array([[2]]), [("adversarial", 1.0), ("random", 0.0)], STREAM, 5)
+    assert tokens[:, 0].tolist() == [[2, 1, 1, 1, 1], [2, 2, 2, 2, 2]]
+
+
+@pytest.mark.parametrize("context", [4, 12])
+def test_a_model_that_lacks_tokens_or_has_a_short_context(context):
+    world = town()
+    ids = np.arange(len(world.tokens))
+    ids[9::3] = ABSENT
+    network = GPT.fresh(GPTShape(layers=1, width=8, heads=1, context=context), len(ids), 0)
+    model = NetworkModel(network, world, "", "random", Numbering("gaps", "", ids))
+    result = analyse("coherence", model, compression_trials=10, distinction_trials=10)
+    if context == 4:
+        assert result.unmeasured["distinction_recall"] == "Every trial was skipped."
+    else:
+        assert values(result.controls["oracle"]) == [1, 1, 1]
+        assert model.knows(draw_trials(model, False, 10, STREAM, 9)[0].pairs.stacked().tokens).all()
+    detours = analyse("detours", model, sequences=5)
+    assert {each["value"] for each in detours.controls["oracle"].values()} == {1}
+
+
+def test_a_map_of_two_corners_says_what_could_not_be_measured():
+    points = {1: (40.7, -74.0), 2: (40.701, -74.0)}
+    oracle = Oracle(StreetWorld("two", StreetMap.build(points, {(1, "N"): 2, (2, "S"): 1})))
+    result = analyse("coherence", oracle, compression_trials=5, distinction_trials=9)
+    assert result.details["skipped"]["compression"] == {"the prefixes were equal": 5}
+    assert values(result.metrics) == [None, 1, 1]
+    assert "too small" in analyse("detours", oracle).unmeasured["valid_random_0"]
+
+
+def test_recorded_sequences_cannot_be_asked_and_detours_are_usual_only_on_streets(othello):
+    def names(*arguments, **options):
+        return {step.analysis.name for step in plan(*arguments, **options)}
+
+    assert {"coherence", "detours"} <= names(StreetWorld, has_activations=False)
+    assert not {"coherence", "detours"} & names(StreetWorld, has_activations=False, is_model=False)
+    assert "detours" in names(type(othello), ["detours"]) - names(type(othello))
+    with pytest.raises(WorldMapsError, match="coherence needs a model to ask"):
+        plan(StreetWorld, ["coherence"], has_activations=False, is_model=False)
