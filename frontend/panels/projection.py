@@ -58,12 +58,12 @@ def _finding(model: dict[str, Metric], tokens: dict[str, Metric]) -> str:
         ours, theirs = model[key], tokens[key]
         if (ours["low"] or 0) > (theirs["high"] or 0):
             return larger
-        return smaller if (ours["high"] or 0) < (theirs["low"] or 0) else "about as well"
+        return smaller if (ours["high"] or 0) < (theirs["low"] or 0) else "about as good"
 
     naming = compared("best_accuracy", "better", "worse")
     placing = compared("position_metres", "worse", "better")
     joint = "but" if {naming, placing} == {"better", "worse"} else "and"
     return (
-        f"Compared with the tokens alone, its activations tell the intersection {naming}, "
-        f"{joint} its latitude and longitude {placing}."
+        f"Compared with the tokens alone, its activations are {naming} for naming the "
+        f"intersection, {joint} {placing} for placing it on the map."
     )

@@ -97,7 +97,8 @@ export function open(stage) {
     const from = morph.valueAsNumber;
     percent = goal;
     remember({ morph: goal === 100 ? null : goal });
-    part("play").textContent = goal === 100 ? "Morph to true" : "Morph to decoded";
+    const [textContent, ariaLabel] = goal === 100 ? ["← Morph", "Morph to true"] : ["Morph →", "Morph to decoded"];
+    Object.assign(part("play"), { textContent, ariaLabel });
     animate(milliseconds, (share) => {
       morph.value = from + share * (goal - from);
       place(morphed(from + share * (goal - from)));
