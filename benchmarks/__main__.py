@@ -3,7 +3,7 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("checkpoints", "library", "othello", "pages", "planted")
+NAMES = ("checkpoints", "library", "othello", "pages", "planted", "rides")
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as frontend/cli.py does
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

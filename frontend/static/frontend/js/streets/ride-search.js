@@ -55,7 +55,9 @@ export class Gazetteer {
     }
     return [...(found ?? [])].map(([corner, [names]]) => {
       const all = [...new Set([...names, ...this.city.namesAt[corner]])];
-      return { corner, label: all.slice(0, Math.max(2, names.length)).join(" & "), spare: wordsOf(names.join(" ")).length };
+      // The closest names come first, and a crossing before a bend in one street.
+      const looseness = wordsOf(names.join(" ")).length + (all.length < 2 ? 0.5 : 0);
+      return { corner, label: all.slice(0, Math.max(2, names.length)).join(" & "), looseness };
     });
   }
 
@@ -66,7 +68,7 @@ export class Gazetteer {
     for (let cut = 1; !named.length && parts.length === 1 && cut < Math.min(6, parts[0].length); cut++) {
       named = this.crossings([parts[0].slice(0, cut), parts[0].slice(cut)]);
     }
-    named.sort((a, b) => a.spare - b.spare || inOrder(a.label, b.label));
+    named.sort((a, b) => a.looseness - b.looseness || inOrder(a.label, b.label));
     const id = text.trim().replace(/^intersection\s+/i, "");
     const byId = (corner) => ({ corner, label: this.city.cornerName(corner) });
     const exact = this.ranks.has(id) ? [byId(this.ranks.get(id))] : [];
