@@ -77,7 +77,7 @@ class RunView:
     @property
     def notes(self) -> list[str]:
         own = self.run.given.get("source", {})
-        notes = (note for stage in self.done.values() for note in stage.summary["notes"])
+        notes = dict.fromkeys(note for each in self.done.values() for note in each.summary["notes"])
         return [*own.get("notes", ()), *(n for n in notes if n not in own.get("doubts", ()))]
 
     @property

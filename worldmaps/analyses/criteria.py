@@ -263,7 +263,7 @@ def _weigh(probes: Result, edits: Result, cases: Cases, words: Wording) -> Resul
 
 CRITERIA = Analysis(
     "criteria",
-    "Weigh the evidence",
+    "Judge five criteria",
     1,
     Settings,
     _run,
