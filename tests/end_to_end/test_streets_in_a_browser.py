@@ -102,7 +102,7 @@ class TestRideExplorer:
                 page.wait_for_selector("#rides-tab[aria-busy=false]", state="attached")
             assert re.search(r"from=42\d\d&to=5001", page.url)
             expect(verdict).to_contain_text("It arrives.")
-            page.get_by_label("Turn number").fill("2")
+            page.locator("#ride-step").fill("2")
             page.locator("#rose button.illegal").first.click()
             expect(verdict).to_contain_text("You steered it off the map.")
             page.get_by_label("Next turn").click()
@@ -126,7 +126,7 @@ class TestRideExplorer:
             expect(page.locator("#ride-range")).to_contain_text("9\N{EN DASH}16 of")
             page.locator("#ride-list button").first.click()
             expect(page.locator("#ride-verdict")).to_contain_text("It arrives.")
-            page.get_by_label("Turn number").fill("1")
+            page.locator("#ride-step").fill("1")
             page.get_by_role("button", name="Play").click()
             expect(page.locator("#ride-moment")).not_to_contain_text("Turn 1 of")
 

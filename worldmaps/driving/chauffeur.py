@@ -69,7 +69,7 @@ class Chauffeur:
                 f"This model's rides have at most {self.model.max_length - HEADER} moves, "
                 f"and that one has {len(turns)}."
             )
-        for place in np.flatnonzero(~self.model.knows(tokens[:, None])):
+        for place in np.flatnonzero(~self.model.knows(tokens[:, None])).tolist():
             role = ("the origin, intersection", "the destination, intersection", "the move")
             word = self.model.world.tokens[tokens[place]]
             raise WorldMapsError(f"This model has no token for {role[min(place, 2)]} {word}.")
