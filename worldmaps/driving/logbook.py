@@ -104,11 +104,12 @@ class Logbook:
             "outcome": NAMES[Outcome(self.outcomes[row])],
             "turns": sum(move != END for move in self._readable_moves(row)),
             "fault": int(self.tried[row]) if self.error_at[row] != NOWHERE else None,
+            "problem": self.problems.get(int(self.numbers[row])),
         }
 
     def ride(self, row: int) -> dict[str, Any]:
         """The entry with `Navigator.follow`. A malformed ride is followed as far as it reads."""
-        entry = self.entry(row) | {"problem": self.problems.get(int(self.numbers[row]))}
+        entry = self.entry(row)
         if entry["origin"] is None or entry["destination"] is None:
             return entry
         moves = self._readable_moves(row)

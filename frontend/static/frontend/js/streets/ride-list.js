@@ -15,6 +15,7 @@ function row(onclick, facts, ...cells) {
 }
 
 function result({ outcome, turns, fault }) {
+  if (outcome === "malformed") return OUTCOMES.malformed;
   if (outcome === "valid") return `Arrives in ${plural(turns, "turn")}`;
   if (outcome === "illegal_turn") return `Illegal turn ${fault} of ${turns}`;
   return `${OUTCOMES[outcome]}, after ${plural(turns, "turn")}`;
@@ -52,7 +53,7 @@ export class RideList {
     });
     const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
     const [errors, visited] = [sum(hotSpots.map((spot) => spot.errors)), sum(visits)];
-    const ranking = rows.length ? "The worst are ranked by the low end of their 95% intervals. Among many corners, a few are high by chance." : "None of those corners was visited often enough to rate.";
+    const ranking = rows.length ? "The worst are ranked by the low end of their 95% intervals. Among many corners, a few are high by chance." : "No corner with an error was visited often enough to rate.";
     byId("hot-spots-note").textContent = errors
       ? `A ride first goes wrong on ${count(errors)} of ${plural(visited, "visit")} (${percent(errors / visited)}), at ${plural(hotSpots.length, "corner")}. ${ranking}`
       : `Nowhere: there is no illegal turn or wrong stop in ${plural(visited, "visit")}.`;
@@ -86,7 +87,7 @@ export class RideList {
       () => this.open(ride.number),
       { ride: ride.number },
       element("span", "number", count(ride.number)),
-      element("span", "where", `${name(ride.origin)} → ${name(ride.destination)}`),
+      element("span", "where", ride.problem ?? `${name(ride.origin)} → ${name(ride.destination)}`),
       element("span", `what ${ride.outcome === "valid" ? "" : "false-ink"}`, result(ride)),
     )));
     byId("ride-paging").hidden = false;

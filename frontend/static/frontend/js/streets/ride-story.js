@@ -59,6 +59,7 @@ function ending(city, ride) {
     const heading = yours ? "You stopped it early." : forced ? "It gets lost." : "It stops in the wrong place.";
     return [heading, `It ends at ${name}, ${gap} from the destination.`];
   }
+  if (MOVES.every((_, move) => !ride.allows(city, ride.turns, move))) return ["It is stuck.", `No street leaves ${name}.`];
   const limit = ride.turns >= ride.mostTurns ? " That is as long as this model's rides can be." : "";
   return [forced ? "It gets lost." : "It never ends.", `After ${plural(ride.turns, "legal turn")} it is at ${name}, and has not said “end”.${limit}`];
 }

@@ -227,7 +227,7 @@ class Explorer {
       const why = isAbsent ? sources().noRides ?? "There is no such ride among those that are listed below." : stored.message;
       return this.present({}, null, told(`Ride ${count(number)} cannot be shown.`, why), options);
     }
-    if (!stored.corners) return this.present({}, null, told("It is malformed.", malformed(stored), "So it has no place on the map."), options);
+    if (!stored.corners) return this.present({}, null, told("It is malformed.", malformed(stored), "There is nothing to draw."), options);
     this.reading = Boolean(sources().ask);
     const plain = new Ride(stored);
     this.present(plain, plain, verdict(this.city, plain), options);
