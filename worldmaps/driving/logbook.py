@@ -116,7 +116,7 @@ class Logbook:
         return self.navigator.follow(entry["origin"], entry["destination"], moves) | entry
 
     def _readable_moves(self, row: int) -> list[int]:
-        moves = []
+        moves: list[int] = []
         for move in self.moves[row].tolist():
             if move in (PADDING, UNKNOWN) or END in moves[-1:]:
                 break
