@@ -62,12 +62,12 @@ def layers_of(details: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
 
 def _run(job: Job[ProjectionSettings]) -> Result:
     job.progress(0.0, "Opening the model")
-    from worldmaps.networks.inspectable import Inspectable
+    from worldmaps.networks.model import NetworkModel
     from worldmaps.probing.streets.survey import Survey
     from worldmaps.probing.streets.visits import UnmeasurableError
 
     model, settings = job.open_source(), job.settings
-    assert isinstance(model, Inspectable)
+    assert isinstance(model, NetworkModel)
     assert isinstance(job.world, StreetWorld)
     survey = Survey(model, job.world, settings.policy_for(model), job.seed)
     try:

@@ -66,8 +66,10 @@ def make_cases(
             exits = world.map.targets[corner]
             onward[side, row, :END] = (exits != NO_STREET) & (left[exits] < left[corner])
     made = moved[:, HERE] != real[:, HERE]
-    starts = (Start(each[made], onward[side, made]) for side, each in enumerate((real, moved)))
-    return Cases(prefixes[made], (taken / turns)[made], *starts, skipped=int((~made).sum()))
+    before, after = (
+        Start(each[made], onward[side, made]) for side, each in enumerate((real, moved))
+    )
+    return Cases(prefixes[made], (taken / turns)[made], before, after, skipped=int((~made).sum()))
 
 
 def faults(world: StreetWorld, start: Start, moves: Ints) -> dict[str, Bools]:
@@ -80,6 +82,6 @@ def faults(world: StreetWorld, start: Start, moves: Ints) -> dict[str, Bools]:
         states[allowed] = world.step(states[allowed], made[allowed])
     return {
         "error": broke[:, 0],
-        "three_turn_error": broke.any(axis=1),
+        "three_turn_error": np.asarray(broke.any(axis=1)),
         "heading_error": ~start.onward[rows, moves[:, 0]],
     }

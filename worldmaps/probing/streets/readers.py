@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from worldmaps.arrays import Floats, Ints
-from worldmaps.networks.inspectable import Inspectable
+from worldmaps.networks.model import NetworkModel
 from worldmaps.probing.sites import OUTPUT, Site
 from worldmaps.probing.streets.moments import UNNAMED, Moments, Targets
 from worldmaps.probing.streets.probes import (
@@ -36,7 +36,7 @@ class Reading:
 
 
 class Readers:
-    def __init__(self, model: Inspectable, observe: Observe, targets: Targets) -> None:
+    def __init__(self, model: NetworkModel, observe: Observe, targets: Targets) -> None:
         self._model, self._observe, self._targets = model, observe, targets
         self.which: dict[Site, Linear] = {}
         self.where: dict[Site, Linear] = {}
@@ -103,7 +103,7 @@ class Readers:
         return readings, top_moves
 
     def _name(self, site: Site, features: Tensor) -> Ints:
-        return self._targets.named[self.which[site].likeliest(features).numpy()]
+        return np.asarray(self._targets.named[self.which[site].likeliest(features).numpy()])
 
     def _place(self, site: Site, features: Tensor, corners: Ints) -> Floats:
         by_fold = self.where[site](features).cpu().numpy()

@@ -9,7 +9,7 @@ from worldmaps.analyses.result import Result
 from worldmaps.arrays import Array, Bools, Floats, Ints
 from worldmaps.errors import WorldMapsError
 from worldmaps.metrics import Metric, count, mean, pooled_share, ratio
-from worldmaps.networks.inspectable import Inspectable
+from worldmaps.networks.model import NetworkModel
 from worldmaps.probing.sites import MODEL, TOKENS, UNTRAINED, Site
 from worldmaps.probing.streets.confusions import confusions
 from worldmaps.probing.streets.moments import FOLDS, UNNAMED, Targets
@@ -36,7 +36,7 @@ CENTRE_VALUES = 2**26  # in the mean activations of all layers at all named inte
 
 
 def true_rides(
-    model: Inspectable, wanted: int, stream: Stream, policy: str, split: Split
+    model: NetworkModel, wanted: int, stream: Stream, policy: str, split: Split
 ) -> Sequences:
     if model.max_length <= FRAME:
         raise UnmeasurableError(
@@ -49,7 +49,7 @@ def true_rides(
 
 
 class Survey:
-    def __init__(self, model: Inspectable, world: StreetWorld, policy: str, seed: int) -> None:
+    def __init__(self, model: NetworkModel, world: StreetWorld, policy: str, seed: int) -> None:
         self.model, self.world, self.policy, self.seed = model, world, policy, seed
         self.stream, self.plane = Stream(seed, "projection"), Plane(world.map)
         self.notes: list[str] = []
@@ -85,7 +85,7 @@ class Survey:
             self.unmeasured[UNTRAINED] = f"The untrained twin was not probed. {error}"
         return self._result(top_moves)
 
-    def _twin(self) -> Inspectable:
+    def _twin(self) -> NetworkModel:
         try:
             return self.model.untrained_twin(self.seed)
         except WorldMapsError as error:  # there is no room for it

@@ -27,6 +27,7 @@ from worldmaps.worlds.streets.world import HERE, StreetWorld
 STRENGTHS = (1.0, 1.5, 2.5, 4.0)
 TURNS = 3
 CASES_AT_ONCE = 64
+LOGITS_AT_ONCE = 2**25  # a large city has a large vocabulary
 EDITED, UNEDITED, RANDOM, UNMOVED = "edited", "no_edit", "random_edit", "unmoved"
 
 Faults = dict[str, dict[str, Bools]]  # by treatment, then by measure
@@ -98,7 +99,8 @@ class StreetTrials:
             progress(batch.start / len(cases), "Editing activations")
             work(by_length[batch])
 
-        self._batches.map(one, len(cases), CASES_AT_ONCE)
+        logits = (int(cases.prefixes.lengths.max()) + TURNS) * self.model.network.vocabulary
+        self._batches.map(one, len(cases), max(1, min(CASES_AT_ONCE, LOGITS_AT_ONCE // logits)))
 
     def _relocation(self, cases: Cases, rows: Ints, dose: Dose) -> Relocation:
         here, there = (start.states[rows, HERE] for start in (cases.real, cases.moved))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from worldmaps.arrays import Bools, Floats, Ints
 from worldmaps.errors import WorldMapsError
-from worldmaps.networks.inspectable import Inspectable
+from worldmaps.networks.model import NetworkModel
 from worldmaps.probing.scoring import COMMONEST
 from worldmaps.probing.sites import LOG_OUTPUT, MODEL, OUTPUT, TOKENS, UNTRAINED, Site
 from worldmaps.progress import Progress
@@ -73,7 +73,7 @@ class Visits:
 Observe = Callable[[Sequences, Bools], dict[Site, Tensor]]
 
 
-def observe_model(model: Inspectable, plane: Plane) -> Observe:
+def observe_model(model: NetworkModel, plane: Plane) -> Observe:
     """Its layers, and the baselines that need no other network."""
 
     def observe(rides: Sequences, visited: Bools) -> dict[Site, Tensor]:
@@ -91,7 +91,7 @@ def observe_model(model: Inspectable, plane: Plane) -> Observe:
     return observe
 
 
-def observe_twin(twin: Inspectable) -> Observe:
+def observe_twin(twin: NetworkModel) -> Observe:
     def observe(rides: Sequences, visited: Bools) -> dict[Site, Tensor]:
         layers = twin.activations(rides)[0]
         return _by_layer(UNTRAINED, layers[:, torch.from_numpy(visited).to(layers.device)])
@@ -114,11 +114,11 @@ def token_features(tokens: Ints, plane: Plane) -> Floats:
 
 
 def observations(
-    model: Inspectable, observe: Observe, visits: Visits, progress: Progress
+    model: NetworkModel, observe: Observe, visits: Visits, progress: Progress
 ) -> Iterator[tuple[slice, dict[Site, Tensor]]]:
     """Batch by batch: which of the visits, and what each site holds at them."""
-    widest = max(len(model.world.tokens), model.layers * model.width)
-    most = min(TOKENS_AT_ONCE, VALUES_AT_ONCE // widest)
+    widest = max(model.network.vocabulary, model.layers * model.width)
+    most = max(1, min(TOKENS_AT_ONCE, VALUES_AT_ONCE // widest))
     lengths = visits.rides.lengths - 1  # `end` is never read
     start = row = 0
     while start < len(lengths):
