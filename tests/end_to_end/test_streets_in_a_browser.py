@@ -44,6 +44,8 @@ class TestEvidence:
             streets = page.request.get(page.get_by_text("GeoJSON").get_attribute("href")).json()
             supports = [each["properties"].get("support") for each in streets["features"]]
             assert sorted(filter(None, supports)) == [5, 9]
+            page.locator("#inspector").get_by_role("button", name="Replay").click()
+            expect(page.locator("[data-tab=rides]")).to_contain_text("Recorded ride 9")
 
 
 class TestInsideTheModel:

@@ -33,13 +33,14 @@ export function open(stage) {
     if (!street) return;
     const link = (text, onclick) => Object.assign(element("button", "link", text), { onclick });
     const next = street.isFalse ? [link("Next", showNextFalseStreet)] : [];
+    const replay = need && checked("right") === "source" ? [link("Replay", () => stage.goTo("rides", { ride: need.ride.number }))] : [];
     const follow = (other) => {
       remember({ need: other === needs[0] ? null : other.ride.number });
       present(street, other, needs);
       inspector.querySelector("[aria-pressed=true]").focus();
     };
     inspector.replaceChildren(
-      element("nav", "", ...next, link("Close", () => pick(null))),
+      element("nav", "", ...replay, ...next, link("Close", () => pick(null))),
       ...details(city, street, need, path, numberedBy()),
       ...(needs ? rideList(street, needs, need, numberedBy(), follow) : []),
     );
