@@ -6,6 +6,7 @@ streets that undo each other could claim all the traffic between them as support
 Every choice goes by counts, lengths and ranks, so the order of the rides plays no part.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,7 @@ LEAST_GAIN = 2  # one ride can nearly always be given a street, so one says noth
 @dataclass(frozen=True)
 class Candidates:
     streets: Ints  # [streets, 3]: origin, direction, target
-    needs: list[Ints]  # the wrong rides that arrive with each street, and not without it
+    needs: Sequence[Ints]  # the wrong rides that arrive with each street, and not without it
     against: (
         Ints  # the valid rides that use its slot, and the wrong ones that it keeps from arriving
     )

@@ -68,7 +68,7 @@ class Evidence:
         slots = np.where(self.used, truth.targets, NOTHING)
         needed_by, needed_at = np.full((2, *slots.shape), NOTHING)
         slots[origins, directions] = targets
-        needed_by[origins, directions] = [self.needing(street)[0] for street in shown]
+        needed_by[origins, directions] = [self.needing(street)[0] for street in shown.tolist()]
         fitted = as_rides(Sequences(self.rides)).counts
         return InferredMap(slots, needed_by, needed_at, self.rides, self.numbers, fitted)
 
