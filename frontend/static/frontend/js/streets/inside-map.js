@@ -36,7 +36,9 @@ export class DecodedCity {
     const apart = unproject(city.corners[at]).distanceTo(unproject(city.corners[as]));
     const turns = exits(at) === exits(as) ? "the same turns are legal" : "other turns are legal";
     const facts = `${count(times)} of ${count(of)} visits · ${metres(apart)} apart · ${turns}`;
-    return [city.cornerName(at), element("em", "", " is read as "), city.cornerName(as), element("small", "", facts)];
+    const [here, there] = [at, as].map((corner) => city.cornerName(corner));
+    const joint = here === there ? " is read as another part of " : " is read as ";
+    return [here, element("em", "", joint), there, element("small", "", facts)];
   }
 }
 
