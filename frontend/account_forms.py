@@ -1,9 +1,10 @@
 """Forms for signing up, and for one's own account."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import PasswordResetForm, UserCreationForm
 from django.contrib.auth.models import User
 
 PASSWORD_RULE = "At least 8 characters, and not a common password."
@@ -20,6 +21,12 @@ class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         self.fields["username"].label = "Name"
         self.fields["username"].help_text = "Letters, digits and @ . + - _ only."
+
+
+class ResetForm(PasswordResetForm):
+    def get_users(self, email: str) -> Iterator[User]:
+        """Those with no password yet too, as the owner and anyone invited by an admin are."""
+        return User.objects.filter(email__iexact=email, is_active=True).iterator()
 
 
 class EmailForm(forms.Form):

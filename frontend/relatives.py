@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from frontend.access import may_manage, may_see
 from frontend.comparison import Comparison
+from tasks.lineage import descendants
 from tasks.models import Run
 
 NEWER_LISTED = 3
@@ -20,9 +21,15 @@ class Relatives:
         # Not other people's re-runs, or anyone could put a notice on a public page.
         owners = {run.owner_id} if run.opened_by else {run.owner_id, request.user.pk} - {None}
         related = Q(pk=run.rerun_of_id) | Q(rerun_of=run, owner__in=owners)
-        seen = [each for each in Run.objects.filter(related) if self._may_see(each)]
+        found = Run.objects.filter(related | Q(pk__in=descendants(run)))
+        seen = [each for each in found if self._may_see(each)]
         self.older = next((each for each in seen if each.pk == run.rerun_of_id), None)
         self.newer = [each for each in seen if each != self.older][:NEWER_LISTED]
+        # Whoever was given a link should know that an admin has redone the result, if not where.
+        self.superseded = bool(run.opened_by) and any(
+            each.pk != run.rerun_of_id and each.requested_by_id != run.owner_id and each not in seen
+            for each in found
+        )
         self._shown = [each for each in (self.older, *self.newer) if each]
         prefetch_related_objects(self._shown, "stages")
 

@@ -27,7 +27,7 @@ def add_examples(owner: User) -> None:
         earlier = Run.objects.filter(example=name)  # several, if the admin has repeated it
         if any(run.status != Status.FAILED for run in earlier):
             continue
-        earlier.delete()
+        earlier.filter(links=None, reruns=None, rerun_of=None).delete()  # nothing depends on these
         create_run(owner, name, named_sources()[name].worlds[0], public=True, example=name)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from tasks.models import Run, Stage, Status
-from worldmaps.analyses.plan import STAGES
+from worldmaps.analyses.plan import ANALYSES, STAGES
 
 UNSUCCESSFUL = (Status.FAILED, Status.CANCELLED, Status.SKIPPED)
 
@@ -20,6 +21,14 @@ _ANCESTORS = """
     )
     SELECT run.id FROM tasks_run run
     JOIN earlier ON run.id = earlier.id AND run.owner_id = earlier.owner_id
+"""
+_DESCENDANTS = """
+    WITH RECURSIVE later (id) AS (
+        SELECT id FROM tasks_run WHERE rerun_of_id = %s
+        UNION
+        SELECT run.id FROM tasks_run run JOIN later ON run.rerun_of_id = later.id
+    )
+    SELECT id FROM later
 """
 
 
@@ -49,6 +58,22 @@ def due_for_rerun(names: Iterable[str] = STAGES) -> QuerySet[Run]:
 def replaced_in_public() -> Q:
     """Runs with a public re-run that has finished well."""
     return _repeated_by(Run.objects.filter(~has_stage(~Q(status=Status.DONE)), public=True))
+
+
+def pending_in_public() -> Q:
+    """Re-runs that have yet to take the place of the same owner's public run."""
+    beside = Q(rerun_of__public=True, rerun_of__owner=F("owner"))
+    shown = Stage.objects.filter(run=OuterRef("rerun_of"), name__in=ANALYSES, status=Status.DONE)
+    return beside & Q(Exists(shown)) & has_stage(~Q(status=Status.DONE))
+
+
+def descendants(run: Run) -> QuerySet[Run]:
+    """Its owner's re-runs of it, and of those, and so on."""
+    return Run.objects.filter(pk__in=RawSQL(_DESCENDANTS, _key_of(run)), owner=run.owner_id)
+
+
+def _key_of(run: Run) -> list[object]:
+    return [Run._meta.pk.get_db_prep_value(run.pk, connection)]
 
 
 def _repeated_by(reruns: QuerySet[Run]) -> Q:

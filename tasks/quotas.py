@@ -31,7 +31,7 @@ class Allowance:
 
 def storage(user: User, besides: Upload | None = None) -> Allowance:
     """In bytes: uploads and results. The same content counts once."""
-    uploads = Upload.objects.filter(owner=user).exclude(pk=besides.pk if besides else None)
+    uploads = Upload.objects.filter(owner=user).exclude(pk__in=[besides.pk] if besides else [])
     results = Stage.objects.filter(run__owner=user).values("artifact")
     own = Artifact.objects.filter(Q(pk__in=uploads.values("content")) | Q(pk__in=results))
     arriving = uploads.filter(content=None, status__in=UNFINISHED).values_list("origin", flat=True)
@@ -42,8 +42,11 @@ def storage(user: User, besides: Upload | None = None) -> Allowance:
 
 
 def queued(user: User) -> Allowance:
-    """Unfinished runs, and uploads that are being opened."""
-    runs = Stage.objects.filter(run__owner=user, status__in=UNFINISHED).values("run").distinct()
+    """Unfinished runs that they asked for, and uploads that are being opened."""
+    asked = Q(run__requested_by=None) | Q(run__requested_by=user)
+    runs = (
+        Stage.objects.filter(asked, run__owner=user, status__in=UNFINISHED).values("run").distinct()
+    )
     opening = Upload.objects.filter(owner=user, status__in=UNFINISHED)
     most = _limit(user, "queued_runs", settings.QUOTA_QUEUED_RUNS)
     return Allowance(runs.order_by().count() + opening.count(), most)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 
 from tasks import lineage, transitions
 from tasks.catalog import existing
@@ -83,6 +84,13 @@ def with_current_versions(run: Run, asker: User) -> Run:
     names = [stage.name for stage in run.stages.all() if lineage.is_outdated(stage)]
     if not names:
         raise WorldMapsError("It was made by the current version of every analysis.")
+    Run.objects.select_for_update(no_key=True).filter(pk=run.pk).first()  # against a double click
+    if (
+        lineage.descendants(run)
+        .exclude(lineage.has_stage(Q(status__in=lineage.UNSUCCESSFUL)))
+        .exists()
+    ):
+        raise WorldMapsError("It has been re-run already.")
     return _started(_create(run, asker, f"to use the newer version of {', '.join(names)}"))
 
 

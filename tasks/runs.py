@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from tasks import quotas, transitions
+from tasks import quotas, sharing, transitions
 from tasks.catalog import OWN, existing, snapshot, sources_for, usable_uploads, worlds_for
 from tasks.columns import fitted
 from tasks.models import UPLOAD_PREFIX, Queue, Run, Stage, Upload
@@ -125,4 +125,6 @@ def run_again(run: Run, owner: User) -> Run:
 def delete_run(run: Run) -> None:
     """The sweep removes the results that no other run shares."""
     transitions.cancel(run)
+    if run.public:
+        sharing.set_public(run, False)
     run.delete()

@@ -1,12 +1,14 @@
-"""Unguessable links to a private run."""
+"""Making a run public, and unguessable links to a private one."""
 
 import re
 import secrets
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from tasks.lineage import descendants
 from tasks.models import Run, ShareLink
 from worldmaps.errors import WorldMapsError
 
@@ -22,6 +24,15 @@ def is_token(text: str) -> bool:
 
 def live_links() -> QuerySet[ShareLink]:
     return ShareLink.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+
+
+@transaction.atomic
+def set_public(run: Run, public: bool) -> None:
+    """An admin's re-runs are public only because this one was, so they are withdrawn with it."""
+    run.public = public
+    run.save(update_fields=["public"])
+    if not public:
+        descendants(run).exclude(requested_by=run.owner_id).update(public=False)
 
 
 def create_link(run: Run, days: float | None = None) -> ShareLink:

@@ -8,6 +8,8 @@ from ninja.errors import AuthenticationError
 from frontend.api import catalog, runs, uploads
 from frontend.api.tokens import TOKEN
 from frontend.bearer import unauthorised
+from tasks.artifacts import DamagedArtifactError
+from tasks.files import StorageError
 from tasks.quotas import QuotaError
 from worldmaps.errors import WorldMapsError
 
@@ -31,6 +33,12 @@ def _refused(_request: HttpRequest, error: Exception) -> HttpResponse:
     return JsonResponse(
         {"detail": str(error)}, status=429 if isinstance(error, QuotaError) else 400
     )
+
+
+@api.exception_handler(DamagedArtifactError)
+@api.exception_handler(StorageError)
+def _unavailable(_request: HttpRequest, error: Exception) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=503)
 
 
 @api.exception_handler(Http404)

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 
-from frontend.access import managed_run, may_manage, visible_run
+from frontend.access import managed_run, may_manage, may_see, visible_run
 from frontend.api.paging import Page, Window, page
 from frontend.api.schemas import Link, NewLink, NewRun, RunChanges, RunState
 from frontend.api.tokens import TOKEN_OR_NONE, caller
@@ -35,13 +35,17 @@ def start(request: HttpRequest, wanted: NewRun) -> Any:
 
 @router.get("/runs", response=Page[RunState], summary="Your runs, newest first")
 def mine(request: HttpRequest, window: Query[Window]) -> Any:
-    runs = Run.objects.filter(owner=caller(request)).prefetch_related("stages")
+    runs = (
+        Run.objects.filter(owner=caller(request))
+        .select_related("rerun_of")
+        .prefetch_related("stages")
+    )
     return page(runs, window, partial(_state, request))
 
 
 @router.get("/gallery", response=Page[RunState], auth=TOKEN_OR_NONE, summary="The public runs")
 def gallery(request: HttpRequest, window: Query[Window]) -> Any:
-    runs = Run.objects.filter(public=True).prefetch_related("stages")
+    runs = Run.objects.filter(public=True).select_related("rerun_of").prefetch_related("stages")
     return page(runs, window, partial(_state, request))
 
 
@@ -62,6 +66,8 @@ def results(request: HttpRequest, run_id: str) -> Any:
 def change(request: HttpRequest, run_id: str, changes: RunChanges) -> Any:
     run = managed_run(request, run_id)
     Run.objects.filter(pk=run.pk).update(**changes.model_dump(exclude_none=True))
+    if changes.public is not None:
+        sharing.set_public(run, changes.public)
     return poll(request, run_id)
 
 
@@ -73,7 +79,7 @@ def cancel(request: HttpRequest, run_id: str) -> Any:
 
 @router.post("/runs/{run_id}/again", response={201: RunState}, summary="Repeat it as a new run")
 def again(request: HttpRequest, run_id: str) -> Any:
-    return Status(201, _state(request, run_again(visible_run(request, run_id), caller(request))))
+    return Status(201, _state(request, _repeated(request, run_id)))
 
 
 @router.delete("/runs/{run_id}", response={204: None}, summary="Delete a run and its links")
@@ -101,6 +107,11 @@ def revoke(request: HttpRequest, run_id: str, token: str) -> Any:
     return Status(204, None)
 
 
+def _repeated(request: HttpRequest, run_id: str) -> Run:
+    """Read afresh, so that the link that opened the old run does not reveal its id."""
+    return Run.objects.get(pk=run_again(visible_run(request, run_id), caller(request)).pk)
+
+
 def _state(request: HttpRequest, run: Run) -> dict[str, Any]:
     manages = may_manage(request, run)
     titles = {} if manages else {role: kept["title"] for role, kept in run.given.items()}
@@ -113,7 +124,9 @@ def _state(request: HttpRequest, run: Run) -> dict[str, Any]:
         "finished": not run.active,
         "sentence": RunView(run).sentence,
         "stages": list(run.stages.all()),
-        "rerun_of": run.rerun_of_id if manages else None,
+        "rerun_of": run.rerun_of_id
+        if manages and run.rerun_of and may_see(request, run.rerun_of)
+        else None,
     }
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from frontend.run_view import RunView
 from tasks.examples import EXAMPLES
-from tasks.lineage import replaced_in_public
+from tasks.lineage import pending_in_public, replaced_in_public
 from tasks.models import UNFINISHED, Run, Stage, Status
 from worldmaps.analyses.plan import ANALYSES
 
@@ -22,7 +22,9 @@ def gallery(request: HttpRequest) -> HttpResponse:
     stages = Stage.objects.filter(run=OuterRef("pk"))
     worth_showing = Q(status=Status.DONE, name__in=ANALYSES) | Q(status__in=UNFINISHED)
     public = Run.objects.filter(public=True).alias(shown=Exists(stages.filter(worth_showing)))
-    public = public.exclude(replaced_in_public())
+    public = public.exclude(replaced_in_public()).exclude(
+        pk__in=Run.objects.filter(pending_in_public())
+    )
     # People's runs come first, newest first; then the examples, in their own order.
     example_order = Case(*(When(example=name, then=n) for n, name in enumerate(EXAMPLES)))
     runs = public.filter(shown=True).order_by(example_order.asc(nulls_first=True), "-created_at")

@@ -77,6 +77,8 @@ def _page(request: HttpRequest, run: Run, template: str) -> bytes:
         "site": request.build_absolute_uri("/").rstrip("/"),
         "query": "".join(request.get_full_path().partition("?")[1:]),
     }
+    if not user.is_authenticated:  # this rendering may go to other strangers too
+        context["messages"] = ()
     return render_to_string(template, context, request).encode()
 
 

@@ -45,8 +45,7 @@ def url_of(request: HttpRequest, address: str) -> str:
 def _act(run: Run, request: HttpRequest) -> None:
     match request.POST.dict():
         case {"public": "yes" | "no" as public}:
-            run.public = public == "yes"
-            run.save(update_fields=["public"])
+            sharing.set_public(run, public == "yes")
         case {"days": str(days)} if days in LIFETIMES:
             sharing.create_link(run, int(days) if days else None)
         case {"revoke": str(token)}:

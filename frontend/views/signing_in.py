@@ -16,7 +16,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods
 
 from frontend import throttling
-from frontend.account_forms import SignUpForm, tidied
+from frontend.account_forms import ResetForm, SignUpForm, tidied
 from frontend.views.problems import problem, throttled
 from tasks import throttles
 from tasks.accounts import SignInTokens
@@ -33,7 +33,7 @@ def sign_in_context() -> dict[str, Any]:
 @never_cache
 @transaction.atomic  # of two requests with one link, the second must see the first's sign-in
 def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = User.objects.filter(pk=user_id, is_active=True).first()
+    user = User.objects.select_for_update(no_key=True).filter(pk=user_id, is_active=True).first()
     if user and SignInTokens().check_token(user, token):
         login(request, user)
     elif not request.user.is_authenticated:
@@ -62,6 +62,7 @@ class SignIn(views.LoginView):
 
 
 class ResetPassword(views.PasswordResetView):
+    form_class = ResetForm
     template_name = FORM_PAGE
     email_template_name = "frontend/accounts/reset_email.txt"
     subject_template_name = "frontend/accounts/reset_subject.txt"

@@ -1,13 +1,15 @@
 import re
 
+import pytest
 from django.template.loader import render_to_string
 from django.test import RequestFactory
 
 from frontend.comparison import Comparison, difference
-from tasks import reruns, sharing, transitions
+from tasks import quotas, reruns, sharing, transitions
 from tasks.models import Run
 from tasks.runs import run_again
 from tests.admin.records import client_of, ended
+from worldmaps.errors import WorldMapsError
 from worldmaps.metrics import count, share
 
 
@@ -73,8 +75,8 @@ def test_a_viewer_learns_nothing_of_a_run_that_they_may_not_see(
     nothing, token = lineage_of(client_of(None), alone.pk), sharing.create_link(middle).token
 
     assert lineage_of(client_of(None), middle.pk) == nothing
-    for user in (owner, other, boss, None):
-        assert lineage_of(client_of(user), token) == nothing
+    (told,) = {lineage_of(client_of(user), token) for user in (owner, other, boss, None)}
+    assert "/runs/" not in told
     for user, visible in ((owner, {first, last}), (other, {theirs})):
         page = client_of(user).get(f"/runs/{middle.pk}/").text
         assert {run for run in (first, last, theirs) if str(run.pk) in page} == visible
@@ -106,3 +108,37 @@ def test_a_difference_is_in_the_metrics_unit():
     assert difference("legal_next", share(0, 10**5), share(1, 10**5)) == "+0.001 points"
     assert difference("error", share(1, 2), share(1, 4)) == "-0.25"
     assert difference("legal_next", share(0, 0), share(1, 4)) == ""
+
+
+def test_withdrawing_a_run_withdraws_an_admins_copies(start, owner, boss):
+    for withdraw in ("page/share/", "delete/"):
+        old = ended(start(public=True))
+        copy = reruns.as_it_was(reruns.as_it_was(old, boss), boss)
+        assert client_of(None).get(f"/runs/{copy.pk}/").status_code == 200
+        client_of(owner).post(f"/runs/{old.pk}/{withdraw}", {"public": "no"})
+        assert client_of(None).get(f"/runs/{copy.pk}/").status_code == 404
+
+
+def test_an_unfinished_rerun_takes_no_place_in_the_gallery_or_the_quota(start, queue, owner, boss):
+    old = start(public=True, only=["validity"])
+    queue.work()
+    old.stages.filter(name="validity").update(analysis_version=0)
+    new = reruns.with_current_versions(old, boss)
+    with pytest.raises(WorldMapsError, match="already"):
+        reruns.with_current_versions(old, boss)
+    gallery = client_of(None).get("/").text
+    assert (str(old.pk) in gallery, str(new.pk) in gallery) == (True, False)
+    assert quotas.queued(owner).used == 0
+
+
+def test_the_old_page_points_past_a_failed_rerun_and_tells_a_link_holder(start, queue, owner, boss):
+    old = start(only=["validity"])
+    queue.work()
+    token = sharing.create_link(old).token
+    assert "run again" not in lineage_of(client_of(None), token)
+    between = reruns.as_it_was(old, boss)
+    transitions.cancel(between)
+    newest = reruns.as_it_was(between, boss)
+    assert f'href="/runs/{newest.pk}/"><strong>' in lineage_of(client_of(owner), old.pk)
+    told = lineage_of(client_of(None), token)
+    assert ("run again" in told, str(newest.pk) in told) == (True, False)

@@ -154,7 +154,7 @@ def test_the_gallery_shows_a_finished_rerun_in_place_of_the_old(
     finished(run_again(old, old.owner))  # private
     failed = finished(reruns.as_it_was(old, boss), validity="failed")
     new = reruns.failed_stages(failed, boss)
-    assert gallery(client) == [new, failed, theirs, old]
+    assert gallery(client) == [theirs, old]
     finished(new)
     assert gallery(client) == [new, theirs]
 

@@ -92,6 +92,13 @@ def test_a_password_is_reset_by_a_link_that_works_once(client, olive, mailoutbox
     assert codes == [302, 302, 429]
 
 
+def test_someone_added_with_no_password_gets_a_link_too(client, other, mailoutbox):
+    other.email = "otto@example.org"
+    other.save()
+    client.post("/reset/", {"email": other.email})
+    assert (other.has_usable_password(), len(mailoutbox)) == (False, 1)
+
+
 def test_changing_the_email_or_password_needs_the_password(client, olive):
     client.force_login(olive)
     client.post("/account/email/", {"email": "new@example.org", "password": "guess"})

@@ -181,9 +181,10 @@ def test_each_visitor_reaches_exactly_what_they_should(things, owner, other, mon
     Run.objects.update(public=False)
     embedding = mingpt()["tok_emb.weight"].numpy().tobytes()[:32]
     assert embedding in model.content.file.read()
-    secrets = [embedding, str(model.pk).encode(), str(names["boards"]).encode()]
-    for call in SEEING:
-        assert not any(secret in visitors["link holder"].call(call).content for secret in secrets)
+    secrets = [embedding, str(model.pk).encode(), *(str(names[run]).encode() for run in links)]
+    for call in SEEING + SEEING_WITH_AN_ACCOUNT:
+        content = visitors["other user with the link"].call(call).content
+        assert not any(secret in content for secret in secrets), call
 
     sharing.live_links().delete()
     expect(SEEING + SEEING_WITH_AN_ACCOUNT, {"owner"})
