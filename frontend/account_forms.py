@@ -42,7 +42,8 @@ class EmailForm(forms.Form):
     )
 
     def __init__(self, user: User, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"initial": {"email": user.email}})
+        super().__init__(**kwargs)
+        self.initial["email"] = user.email
         self._user = user
         if not user.has_usable_password():
             del self.fields["password"]

@@ -80,7 +80,8 @@ class Comparison:
                 continue
             title = stage_title(name)
             stages = self._before.get(name), self._after.get(name)
-            old, new = (stage.summary if stage else {} for stage in stages)
+            summaries: list[dict[str, Any]] = [stage.summary if stage else {} for stage in stages]
+            old, new = summaries
             if not all(stages):
                 yield _plain("Stage", title, *(_fate(run, name) for run in (self.old, self.new)))
             before, after = old.get("metrics", {}), new.get("metrics", {})

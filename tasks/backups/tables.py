@@ -55,7 +55,7 @@ def latest(migrations: list[Migration]) -> list[Migration]:
 
 def after(migrations: list[Migration]) -> Tables:
     """Every table that those migrations leave, by its model's label."""
-    apps = MigrationLoader(None).project_state(latest(migrations)).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(None).project_state(latest(migrations)).apps
     return {model._meta.label_lower: model for model in apps.get_models(include_auto_created=True)}
 
 

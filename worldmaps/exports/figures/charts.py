@@ -105,7 +105,7 @@ def draw_mesh(sheet: Sheet, mesh: Mesh, box: Box) -> float:
         room = np.abs((spots[:, None] - others) / (1.3, 1)).max(axis=2).min(axis=1, initial=FINE)
         spot = spots[room.argmax()]
         taken = np.vstack([taken, spot])
-        axes.text(*spot, name, size=FINE, ha="center", va="center_baseline")
+        axes.text(spot[0], spot[1], name, size=FINE, ha="center", va="center_baseline")
     return box.top + box.width
 
 

@@ -41,7 +41,7 @@ class Sheet:
         self.transform = (
             Affine2D().scale(1 / POINTS_AN_INCH, -1 / POINTS_AN_INCH)
             + self.figure.dpi_scale_trans
-            + ScaledTranslation(0, 1, self.figure.transFigure)
+            + ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         )
 
     def axes(self, box: Box) -> Axes:
