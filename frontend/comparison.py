@@ -80,7 +80,8 @@ class Comparison:
                 continue
             title = stage_title(name)
             stages = self._before.get(name), self._after.get(name)
-            old, new = (stage.summary if stage else {} for stage in stages)
+            summaries: list[dict[str, Any]] = [stage.summary if stage else {} for stage in stages]
+            old, new = summaries
             if not all(stages):
                 yield _plain("Stage", title, *(_fate(run, name) for run in (self.old, self.new)))
             before, after = old.get("metrics", {}), new.get("metrics", {})
@@ -136,5 +137,5 @@ def _metric(key: str, group: str, old: Metric | None, new: Metric | None) -> Row
         notes = (interval_of(metric, key), f"n = {metric['n']:,}")
         return Cell(value_of(metric, key), tuple(filter(None, notes)))
 
-    change = difference(key, old, new) if old and new else ""
+    change = difference(key, old, new).replace("-", "\N{MINUS SIGN}") if old and new else ""
     return Row(_label(key), group, cell(old), cell(new), old != new, change)
