@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import worldmaps
 from worldmaps.errors import WorldMapsError
 from worldmaps.sources.recorded import read_recording
+from worldmaps.worlds.streets.street_map import StreetMap
+from worldmaps.worlds.streets.world import StreetWorld
 
 RIDES = ["1401 1601 NE NE end", "1401 1402 SE end"]
 CLEAN = "\n".join(RIDES) + "\n"
@@ -114,3 +116,20 @@ def test_limits_are_named(read_bytes, monkeypatch, limit, value):
     monkeypatch.setenv(f"WORLDMAPS_{limit}", value)
     with pytest.raises(WorldMapsError, match="that are allowed"):
         read_bytes(CLEAN.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",ride\n0,1 3 N end\n1,3 1 S end\n",
+        "1 1 3 N end\n2 3 1 S end\n",
+        "1,3,N,end,0.5\n3,1,S,end,0.7\n",
+    ],
+    ids=["pandas", "index from 1", "origins that count up"],
+)
+def test_an_index_is_told_from_intersections_with_the_same_numbers(tmp_path, text):
+    points, streets = {1: (52.0, 4.0), 3: (52.001, 4.0)}, {(1, "N"): 3, (3, "S"): 1}
+    town = StreetWorld("town", StreetMap.build(points, streets))
+    (tmp_path / "rides.csv").write_text(text)
+    found = read_recording(tmp_path / "rides.csv", town).sequences
+    assert [town.spell(row) for row in found.tokens] == ["1 3 N end", "3 1 S end"]

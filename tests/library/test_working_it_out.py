@@ -158,6 +158,12 @@ def test_a_vocabulary_reads_the_same_however_it_is_written(tmp_path_factory, wor
     assert read_vocabulary(path).words == words
 
 
+def test_a_vocabulary_with_a_third_column_is_refused_by_its_line(tmp_path):
+    (tmp_path / "words.csv").write_text("word,id\n<pad>,0\n\na1,1,corner\n")
+    with pytest.raises(WorldMapsError, match="line 4 is not a word and its id"):
+        read_vocabulary(tmp_path / "words.csv")
+
+
 JSON = st.recursive(
     st.none() | st.integers() | st.text(max_size=4),
     lambda inner: (

@@ -115,4 +115,9 @@ def _parsed(content: str, name: str) -> Any:
     # Two columns, word and id either way round, perhaps under a title and a header.
     start = next((i for i, r in enumerate(filled) if len(r) == 2 and any(map(str.isdigit, r))), 0)
     body = filled[start:]
-    return dict(map(tuple, body)) if all(len(row) == 2 for row in body) else None
+    if odd := next((row for row in body if len(row) != 2), None):
+        raise WorldMapsError(
+            f"{name} holds no vocabulary: line {rows.index(odd) + 1} is not a word and its id. "
+            "Give one word a line, or those two columns and no others."
+        )
+    return dict(map(tuple, body))

@@ -91,7 +91,15 @@ def possible_columns(lines: list[str], vocabulary: Vocabulary) -> list[Columns]:
         after = _foreign_columns(ends, vocabulary, PADDING_WORDS | {""})
         if before or after:
             found.append(Columns(separator, before, after))
+        # Where intersections are called 1, 2, 3, an index passes for origins: try without it too.
+        if _is_index([cells[before].strip() for cells in table if before < len(cells)]):
+            found.append(Columns(separator, before + 1, after))
     return found
+
+
+def _is_index(column: list[str]) -> bool:
+    numbers = [int(cell) for cell in column if re.fullmatch(r"[0-9]{1,9}", cell)]
+    return len(numbers) > 1 and 2 * len(numbers) > len(column) and numbers == sorted(set(numbers))
 
 
 def _foreign_columns(table: list[list[str]], vocabulary: Vocabulary, fillers: set[str]) -> int:
