@@ -23,7 +23,7 @@ register_converter(RunAddress, "run")
 run_patterns = [
     *exports.urlpatterns,
     path("", runs.show, name="run"),
-    path("embed/", runs.show, {"template": runs.EMBED}, name="embed"),
+    path("embed/", runs.embed, name="embed"),
     path("delete/", runs.delete, name="delete-run"),
     path("cancel/", runs.cancel, name="cancel"),
     path("again/", runs.again, name="again"),

@@ -108,7 +108,7 @@ def open_run_source(run: Run, world: World) -> Source:
 
 def existing(upload: Upload | None, kept: dict[str, Any]) -> Upload:
     if upload is None:
-        raise WorldMapsError(f"{kept['title']} has been deleted. Upload it again to use it.")
+        raise WorldMapsError(f"{kept['title']} has been deleted. Upload it again for a new run.")
     return upload
 
 

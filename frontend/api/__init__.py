@@ -16,7 +16,10 @@ from worldmaps.errors import WorldMapsError
 api = NinjaAPI(
     title="World Maps",
     version="1",
-    description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
+    description=(
+        "Make a token on your [account page](/account/), and send it as "
+        "`Authorization: Bearer TOKEN`. To try calls here, paste it under Authorize."
+    ),
     auth=TOKEN,
     urls_namespace="api",
     docs=Swagger(settings={"validatorUrl": None}),  # which would be another host

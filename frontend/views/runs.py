@@ -56,9 +56,24 @@ def show(request: HttpRequest, run_id: str, template: str = "frontend/run.html")
     response["Cache-Control"] = "private, no-cache"  # a revoked link must stop working
     # Another site may frame a page only if it has no button to be tricked into pressing.
     if shared and (anonymous or template == EMBED):
-        lifted = csp_replace({"frame-ancestors": None})(xframe_options_exempt(lambda _: response))
-        lifted(request)
+        _allow_framing(request, response)
     return response
+
+
+@require_safe
+def embed(request: HttpRequest, run_id: str) -> HttpResponse:
+    try:
+        return show(request, run_id, EMBED)
+    except Http404:
+        # The usual 404 may not be framed, so a blog would show the browser's "refused to connect".
+        response = render(request, "frontend/embed_gone.html", status=404)
+        response["Cache-Control"] = "private, no-cache"
+        _allow_framing(request, response)
+        return response
+
+
+def _allow_framing(request: HttpRequest, response: HttpResponse) -> None:
+    csp_replace({"frame-ancestors": None})(xframe_options_exempt(lambda _: response))(request)
 
 
 def _page(request: HttpRequest, run: Run, template: str) -> bytes:

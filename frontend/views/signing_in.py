@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, views
@@ -44,7 +43,7 @@ def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpRespo
 
 class SignIn(views.LoginView):
     template_name = "frontend/sign_in.html"
-    http_method_names = ("get", "head", "post")  # type: ignore[assignment]
+    http_method_names = ("get", "head", "post")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | sign_in_context()
@@ -69,7 +68,7 @@ class ResetPassword(views.PasswordResetView):
     success_url = reverse_lazy("sign-in")
     extra_context = {  # noqa: RUF012
         "heading": "Reset your password",
-        "lede": "Give the email address of your account, and a link will be sent to it.",
+        "lede": "Give your account's email address to get a link.",
         "button": "Send the link",
     }
 
@@ -95,7 +94,7 @@ class ChoosePassword(views.PasswordResetConfirmView):
     success_url = reverse_lazy("account")
     extra_context = {"heading": "Choose a password", "button": "Save it"}  # noqa: RUF012
 
-    def get_form(self, form_class: Any = None) -> forms.BaseForm:
+    def get_form(self, form_class: Any = None) -> Any:
         return tidied(super().get_form(form_class))
 
     def render_to_response(self, context: dict[str, Any], **kwargs: Any) -> HttpResponse:

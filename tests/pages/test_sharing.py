@@ -71,6 +71,15 @@ def test_only_shared_pages_with_no_buttons_may_be_framed(client, run, owner):
         assert not frameable(client, path)
 
 
+def test_a_dead_embed_says_so_inside_its_frame(client, run, django_user_model):
+    client.force_login(django_user_model.objects.create_user("reader"))
+    response = client.get(f"/runs/{run.pk}/embed/")
+    assert (response.status_code, "X-Frame-Options" in response) == (404, False)
+    assert "frame-ancestors" not in response["Content-Security-Policy"]
+    assert "is not shared" in response.text
+    assert "<form" not in response.text
+
+
 def test_strangers_share_a_rendering_and_never_get_an_owners(
     client, run, owner, settings, monkeypatch
 ):
