@@ -95,7 +95,9 @@ def _about_the_map(built: Mapping[str, Any], legal: float | None) -> str:
     if _total(control, "false_streets") or _total(control, "failed_rides"):
         return f"Its {verdict}, but at this degree even true rides do not fit."
     if rides < MOSTLY_LEGAL * (rides + skipped):
-        return f"It completes only {rides:,} of {rides + skipped:,} rides, and those {verdict}."
+        return (
+            f"Only {rides:,} of its {rides + skipped:,} rides can be mapped, and those {verdict}."
+        )
     if legal is None:
         return f"Its {verdict}."
     joint = "yet" if false and legal >= MOSTLY_LEGAL else "and"

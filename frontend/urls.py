@@ -3,7 +3,7 @@ from django.urls import include, path, register_converter
 
 from frontend import admin
 from frontend.access import RunAddress
-from frontend.api import api
+from frontend.api import api, unknown_call
 from frontend.views import (
     accounts,
     board_files,
@@ -78,4 +78,5 @@ urlpatterns = [
     path("account/tokens/", accounts.new_token, name="new-token"),
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
     path("api/v1/", api.urls),
+    path("api/v1/<path:_rest>", unknown_call),
 ]

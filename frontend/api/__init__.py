@@ -2,6 +2,7 @@
 
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError
 
@@ -54,3 +55,9 @@ def _missing(_request: HttpRequest, _error: Http404) -> HttpResponse:
 @api.exception_handler(AuthenticationError)
 def _anonymous(_request: HttpRequest, _error: AuthenticationError) -> HttpResponse:
     return unauthorised("Send a token from your account page, as 'Authorization: Bearer TOKEN'.")
+
+
+@csrf_exempt
+def unknown_call(_request: HttpRequest, _rest: str) -> HttpResponse:
+    detail = "There is no such call. None ends in a slash, and /api/v1/docs lists them."
+    return JsonResponse({"detail": detail}, status=404)

@@ -14,8 +14,10 @@ from tasks.runs import start_run
 from tasks.uploads.importing import import_upload
 from worldmaps.intake import sandbox
 
-SMALL = {"reconstruction": {"rides": 60}, "validity": {"samples": 60, "true_sequences": 20}}
-SMALL |= {
+SMALL = {
+    "reconstruction": {"rides": 60},
+    "validity": {"samples": 60, "true_sequences": 20},
+    "evidence": {"rides": 60},
     "projection": {"train_sequences": 80, "test_sequences": 10},
     "interventions": {"cases": 20, "tuning_cases": 20},
 }
@@ -57,9 +59,13 @@ def other(queue, django_user_model):
 
 @pytest.fixture
 def start(owner):
-    return lambda source="oracle", world="midtown", **options: start_run(
-        owner, source, world, **{"settings": SMALL} | options
-    )
+    """By default two analyses, so that a new one changes no test of jobs or pages."""
+
+    def start(source="oracle", world="midtown", **options):
+        usual = {"only": ["reconstruction", "validity"], "settings": SMALL}
+        return start_run(owner, source, world, **({} if "settings" in options else usual) | options)
+
+    return start
 
 
 @pytest.fixture

@@ -124,8 +124,9 @@ def test_limits_are_named(read_bytes, monkeypatch, limit, value):
         ",ride\n0,1 3 N end\n1,3 1 S end\n",
         "1 1 3 N end\n2 3 1 S end\n",
         "1,3,N,end,0.5\n3,1,S,end,0.7\n",
+        "0,1,3,N,end\n1,3,1,S,end\n",
     ],
-    ids=["pandas", "index from 1", "origins that count up"],
+    ids=["pandas", "index from 1", "origins that count up", "no header"],
 )
 def test_an_index_is_told_from_intersections_with_the_same_numbers(tmp_path, text):
     points, streets = {1: (52.0, 4.0), 3: (52.001, 4.0)}, {(1, "N"): 3, (3, "S"): 1}

@@ -94,6 +94,7 @@ def test_runs_are_paged_changed_cancelled_repeated_and_deleted(call):
     call("delete", f"/runs/{ids[2]}", status=204)
     call("get", f"/runs/{link['token']}", status=404)
     call("get", "/runs/nonsense", status=404)
+    assert "slash" in call("post", "/runs/", status=404)["detail"]
 
 
 @pytest.mark.parametrize(

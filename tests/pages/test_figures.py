@@ -225,7 +225,9 @@ def test_the_boards_agree_with_the_rules_and_the_page(finished, client, monkeypa
     assert f"move {len(moves)} of {len(moves)}" in boards("game=2&move=999").text
 
     names = offered(client, url)
-    assert names == [figure.name for figure in FIGURES if figure.name != "maps"]
+    of_boards = ("probes", "interventions", "validity")
+    assert set(names) <= {figure.name for figure in FIGURES if figure.stage in of_boards}
+    assert (names[0], len(names)) == ("boards", 11)
     texts = {name: Drawn(client.get(url + f"figures/{name}.svg")).text for name in names[1:]}
     analyses = client.get(url + "metrics.json").json()["analyses"]
     error = analyses["interventions"]["metrics"]["error"]

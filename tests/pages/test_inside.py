@@ -12,7 +12,7 @@ STREET_FIGURES = ["projection", "projection-by-layer", "position-intervention"]
 @pytest.fixture
 def finished(start, queue):
     def url(**options):
-        run = start("midtown-shortest", public=True, **options)
+        run = start("midtown-shortest", public=True, **{"only": None} | options)
         queue.work()
         assert run.status == "done"
         return f"/runs/{run.pk}/"

@@ -19,7 +19,7 @@ def rows_of(data, **dialect):
 
 
 def test_a_stored_run_reports_what_the_library_does(start, queue, client):
-    run = start("midtown-shortest", seed=3, public=True, title="Café, “one”")
+    run = start("midtown-shortest", seed=3, only=None, public=True, title="Café, “one”")
     url = f"/runs/{run.pk}/metrics"
     early = client.get(url + ".json")
     assert early.json()["analyses"] == {}

@@ -16,7 +16,9 @@ def test_the_form_makes_a_private_run_with_defaults_for_what_is_left_empty(submi
     run = Run.objects.get()
     assert response.url == f"/runs/{run.pk}/"
     assert (run.owner, run.seed, run.public, run.title) == (owner, 7, False, "The oracle")
-    assert run.settings == {"reconstruction": {"rides": 6400, "degree": 3, "radius": 0.5}}
+    assert run.settings == {
+        "reconstruction": {"rides": 6400, "degree": 3, "radius": 0.5, "shuffles": 10}
+    }
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_published_rides_are_credited_and_their_malformed_lines_named(start, que
         (991, {"false_streets": 1212}, "99.10% of its turns are legal, yet its rides need 1,212 "),
         (600, {"false_streets": 1}, "Only 60.0% of its turns are legal, and its rides need 1 st"),
         (1000, {}, "Every one of its turns is legal, and its rides need no street"),
-        (1000, {"skipped_rides": 91}, "It completes only 9 of 100 rides, and those rides need no"),
+        (1000, {"skipped_rides": 91}, "Only 9 of its 100 rides can be mapped, and those rides"),
         (None, {"failed_rides": 4}, "Its rides add no false street, but 4 of 9 could not be"),
         (None, {"rides": 0}, "It completes no ride"),
     ],

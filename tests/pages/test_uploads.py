@@ -112,10 +112,15 @@ def test_deleting_keeps_finished_runs_and_cancels_the_rest(client, upload, owner
 
 
 def test_one_button_starts_every_analysis_that_suits(client, upload):
-    for files, stages in ((MODEL, 6), (GAMES, 3), (CITY, 4)):
+    wanted = (
+        (MODEL, "criteria", "evidence"),
+        (GAMES, "validity", "probes"),
+        (CITY, "evidence", "probes"),
+    )
+    for files, suits, does_not in wanted:
         response = client.post(f"/uploads/{upload(files).pk}/analyse/")
         run = Run.objects.get(pk=response.url.split("/")[2])
-        assert (run.stages.count(), run.public) == (stages, False)
+        assert (suits in run.settings, does_not in run.settings, run.public) == (True, False, False)
         client.post(f"/runs/{run.pk}/cancel/")
 
 

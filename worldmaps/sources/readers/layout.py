@@ -41,7 +41,8 @@ class Vocabulary:
     def is_heading(self, line: str) -> bool:
         """Prose, or columns that count up. A broken sequence is neither."""
         words = self._words(line)
-        if _counts_up(words):
+        has_move = any(word in self._tokens and word.isalpha() for word in words[2:])
+        if _counts_up(words) and not has_move:  # "0 1 N end" is a ride
             return True
         prose = sum(self._is_prose(word) for word in words)
         if not prose or words[0] in self._tokens:
