@@ -3,7 +3,7 @@ from django.urls import include, path, register_converter
 
 from frontend import admin
 from frontend.access import RunAddress
-from frontend.api import api
+from frontend.api import api, unknown_call
 from frontend.views import (
     accounts,
     board_files,
@@ -30,7 +30,7 @@ register_converter(RunAddress, "run")
 run_patterns = [
     *exports.urlpatterns,
     path("", runs.show, name="run"),
-    path("embed/", runs.show, {"template": runs.EMBED}, name="embed"),
+    path("embed/", runs.embed, name="embed"),
     path("delete/", runs.delete, name="delete-run"),
     path("cancel/", runs.cancel, name="cancel"),
     path("again/", runs.again, name="again"),
@@ -88,4 +88,5 @@ urlpatterns = [
     path("account/tokens/", accounts.new_token, name="new-token"),
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
     path("api/v1/", api.urls),
+    path("api/v1/<path:_rest>", unknown_call),
 ]

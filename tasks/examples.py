@@ -38,7 +38,7 @@ def add_examples(owner: User) -> None:
         runs = list(earlier.prefetch_related("stages"))
         sound = [run for run in runs if run.status != Status.FAILED]
         if not sound:
-            earlier.delete()
+            earlier.filter(links=None, reruns=None, rerun_of=None).delete()  # nothing needs these
             create_run(owner, name, source.worlds[0], public=True, example=name)
         elif not any(run.settings.keys() >= _analyses_of(source) for run in sound):
             failed = [run.pk for run in runs if run not in sound]

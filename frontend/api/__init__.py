@@ -2,19 +2,25 @@
 
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError
 
 from frontend.api import catalog, runs, uploads
 from frontend.api.tokens import TOKEN
 from frontend.bearer import unauthorised
+from tasks.artifacts import DamagedArtifactError
+from tasks.files import StorageError
 from tasks.quotas import QuotaError
 from worldmaps.errors import WorldMapsError
 
 api = NinjaAPI(
     title="World Maps",
     version="1",
-    description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
+    description=(
+        "Make a token on your [account page](/account/), and send it as "
+        "`Authorization: Bearer TOKEN`. To try calls here, paste it under Authorize."
+    ),
     auth=TOKEN,
     urls_namespace="api",
     docs=Swagger(settings={"validatorUrl": None}),  # which would be another host
@@ -33,6 +39,12 @@ def _refused(_request: HttpRequest, error: Exception) -> HttpResponse:
     )
 
 
+@api.exception_handler(DamagedArtifactError)
+@api.exception_handler(StorageError)
+def _unavailable(_request: HttpRequest, error: Exception) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=503)
+
+
 @api.exception_handler(Http404)
 def _missing(_request: HttpRequest, _error: Http404) -> HttpResponse:
     return JsonResponse(
@@ -43,3 +55,9 @@ def _missing(_request: HttpRequest, _error: Http404) -> HttpResponse:
 @api.exception_handler(AuthenticationError)
 def _anonymous(_request: HttpRequest, _error: AuthenticationError) -> HttpResponse:
     return unauthorised("Send a token from your account page, as 'Authorization: Bearer TOKEN'.")
+
+
+@csrf_exempt
+def unknown_call(_request: HttpRequest, _rest: str) -> HttpResponse:
+    detail = "There is no such call. None ends in a slash, and /api/v1/docs lists them."
+    return JsonResponse({"detail": detail}, status=404)

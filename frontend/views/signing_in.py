@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, views
@@ -16,7 +15,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods
 
 from frontend import throttling
-from frontend.account_forms import SignUpForm, tidied
+from frontend.account_forms import ResetForm, SignUpForm, tidied
 from frontend.views.problems import problem, throttled
 from tasks import throttles
 from tasks.accounts import SignInTokens
@@ -33,7 +32,7 @@ def sign_in_context() -> dict[str, Any]:
 @never_cache
 @transaction.atomic  # of two requests with one link, the second must see the first's sign-in
 def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = User.objects.filter(pk=user_id, is_active=True).first()
+    user = User.objects.select_for_update(no_key=True).filter(pk=user_id, is_active=True).first()
     if user and SignInTokens().check_token(user, token):
         login(request, user)
     elif not request.user.is_authenticated:
@@ -44,7 +43,7 @@ def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpRespo
 
 class SignIn(views.LoginView):
     template_name = "frontend/sign_in.html"
-    http_method_names = ("get", "head", "post")  # type: ignore[assignment]
+    http_method_names = ("get", "head", "post")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | sign_in_context()
@@ -62,13 +61,14 @@ class SignIn(views.LoginView):
 
 
 class ResetPassword(views.PasswordResetView):
+    form_class = ResetForm
     template_name = FORM_PAGE
     email_template_name = "frontend/accounts/reset_email.txt"
     subject_template_name = "frontend/accounts/reset_subject.txt"
     success_url = reverse_lazy("sign-in")
     extra_context = {  # noqa: RUF012
         "heading": "Reset your password",
-        "lede": "Give the email address of your account, and a link will be sent to it.",
+        "lede": "Give your account's email address to get a link.",
         "button": "Send the link",
     }
 
@@ -94,7 +94,7 @@ class ChoosePassword(views.PasswordResetConfirmView):
     success_url = reverse_lazy("account")
     extra_context = {"heading": "Choose a password", "button": "Save it"}  # noqa: RUF012
 
-    def get_form(self, form_class: Any = None) -> forms.BaseForm:
+    def get_form(self, form_class: Any = None) -> Any:
         return tidied(super().get_form(form_class))
 
     def render_to_response(self, context: dict[str, Any], **kwargs: Any) -> HttpResponse:

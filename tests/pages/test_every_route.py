@@ -32,7 +32,7 @@ OPEN = [
 # These check a secret or a setting of their own, in test_access, test_accounts or test_deployment.
 TESTED_ELSEWHERE = [
     *("GET /sign-in/1/x/", "GET /reset/x/y/", "GET /sign-up/", "POST /sign-out/"),
-    *("GET /healthz", "GET /api/v1/"),
+    *("GET /healthz", "GET /api/v1/", "GET /api/v1/runs/"),
 ]
 ANY_ACCOUNT = [
     *("GET /runs/", "GET /runs/new/", "GET /uploads/", "GET /account/", "GET /account/email/"),
@@ -204,9 +204,10 @@ def test_each_visitor_reaches_exactly_what_they_should(things, owner, other, mon
     Run.objects.update(public=False)
     embedding = mingpt()["tok_emb.weight"].numpy().tobytes()[:32]
     assert embedding in model.content.file.read()
-    secrets = [embedding, str(model.pk).encode(), str(names["boards"]).encode()]
-    for call in SEEING:
-        assert not any(secret in visitors["link holder"].call(call).content for secret in secrets)
+    secrets = [embedding, str(model.pk).encode(), *(str(names[run]).encode() for run in links)]
+    for call in SEEING + SEEING_WITH_AN_ACCOUNT:
+        content = visitors["other user with the link"].call(call).content
+        assert not any(secret in content for secret in secrets), call
 
     sharing.live_links().delete()
     expect(SEEING + SEEING_WITH_AN_ACCOUNT, {"owner"})

@@ -104,18 +104,19 @@ class Logbook:
             "outcome": NAMES[Outcome(self.outcomes[row])],
             "turns": sum(move != END for move in self._readable_moves(row)),
             "fault": int(self.tried[row]) if self.error_at[row] != NOWHERE else None,
+            "problem": self.problems.get(int(self.numbers[row])),
         }
 
     def ride(self, row: int) -> dict[str, Any]:
         """The entry with `Navigator.follow`. A malformed ride is followed as far as it reads."""
-        entry = self.entry(row) | {"problem": self.problems.get(int(self.numbers[row]))}
+        entry = self.entry(row)
         if entry["origin"] is None or entry["destination"] is None:
             return entry
         moves = self._readable_moves(row)
         return self.navigator.follow(entry["origin"], entry["destination"], moves) | entry
 
     def _readable_moves(self, row: int) -> list[int]:
-        moves = []
+        moves: list[int] = []
         for move in self.moves[row].tolist():
             if move in (PADDING, UNKNOWN) or END in moves[-1:]:
                 break

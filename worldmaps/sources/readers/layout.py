@@ -50,7 +50,8 @@ class Vocabulary:
     def is_heading(self, line: str) -> bool:
         """Prose, or columns that count up. A broken sequence is neither."""
         words = self._words(line)
-        if _counts_up(words):
+        has_move = any(word in self._tokens and word.isalpha() for word in words[2:])
+        if _counts_up(words) and not has_move:  # "0 1 N end" is a ride
             return True
         prose = sum(self._is_prose(word) for word in words)
         if not prose or words[0] in self._tokens:
@@ -142,7 +143,15 @@ def possible_columns(lines: list[str], vocabulary: Vocabulary) -> list[Columns]:
         after = _foreign_columns(ends, vocabulary, PADDING_WORDS | {""})
         if before or after:
             found.append(Columns(separator, before, after))
+        # Where intersections are called 1, 2, 3, an index passes for origins: try without it too.
+        if _is_index([cells[before].strip() for cells in table if before < len(cells)]):
+            found.append(Columns(separator, before + 1, after))
     return found
+
+
+def _is_index(column: list[str]) -> bool:
+    numbers = [int(cell) for cell in column if re.fullmatch(r"[0-9]{1,9}", cell)]
+    return len(numbers) > 1 and 2 * len(numbers) > len(column) and numbers == sorted(set(numbers))
 
 
 def _foreign_columns(table: list[list[str]], vocabulary: Vocabulary, fillers: set[str]) -> int:
