@@ -42,7 +42,7 @@ def add_examples(owner: User) -> None:
             create_run(owner, name, source.worlds[0], public=True, example=name)
         elif not any(run.settings.keys() >= _analyses_of(source) for run in sound):
             failed = [run.pk for run in runs if run not in sound]
-            earlier.filter(pk__in=failed, rerun_reason=UPGRADE).delete()
+            earlier.filter(pk__in=failed, rerun_reason=UPGRADE, links=None, reruns=None).delete()
             _upgrade(sound[0], source)
 
 

@@ -14,9 +14,10 @@ export class SharedScene extends StreetScene {
   paint(view) {
     this.pane.paintCity(view, this.real);
     const close = view.zoom + this.pane.city.zoomLead >= 15;
-    const own = paintLines(view, this.own, colour("false"), close ? 1.2 : 0.8, this.own.length > MANY ? 0.4 : 0.6);
+    const crowded = this.own.length > MANY;
+    const own = paintLines(view, this.own, colour("false"), close || !crowded ? 1.2 : 0.8, crowded ? 0.4 : 0.85);
     if (close) paintArrows(view, own, 5, 1);
-    const width = this.shared.length > MANY && !close ? 1.5 : 2.6;
+    const width = this.shared.length > MANY && !close ? 1.6 : 3;
     paintLines(view, this.shared, colour("land"), width + 2);
     paintArrows(view, paintLines(view, this.shared, colour("false"), width), 3.5 * width, 1);
   }
