@@ -62,8 +62,8 @@ class Example:
         )
         if not self.same_state:
             return (
-                f"These reach different states{when}. {given} It is legal only after the first, yet "
-                "it is allowed after both."
+                f"These reach different states{when}. {given} It is legal only after the first, "
+                "yet it is allowed after both."
             )
         if self.found["legal"]:
             verdict = "It is legal after both, yet it is refused after the second."

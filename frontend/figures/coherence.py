@@ -7,6 +7,7 @@ from frontend.panels import coherence, detours
 from frontend.run_view import RunView
 from frontend.street_maps import true_map
 from tasks import artifacts
+from worldmaps.analyses.coherence import TWIN_TRIALS
 from worldmaps.analyses.reconstruction import InferredMap
 from worldmaps.exports.figures.drawings import Bar, BarChart, BarStyle, Maps, Picture, Routes
 from worldmaps.exports.text_report import stated
@@ -38,7 +39,7 @@ def scores(view: RunView, _asked: Viewpoint) -> Picture:
     caption = (
         f"A token is accepted above a probability of {stage.settings['epsilon']:g}. "
         f"Prefixes: {stage.settings['prefixes']}. Intervals are over n trials."
-    )
+    ) + f" The twin has at most {TWIN_TRIALS}." * ("untrained" in subjects)
     return Picture([[BarChart("", "Score", rows)]], caption)
 
 

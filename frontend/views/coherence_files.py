@@ -13,7 +13,7 @@ from frontend.views.street_files import reconstructed
 from tasks import artifacts
 from worldmaps.analyses.detours import RATES
 from worldmaps.analyses.reconstruction import InferredMap
-from worldmaps.exports.text_report import value_of
+from worldmaps.exports.text_report import percent
 
 
 @stored_file("world", "coherence", content_type="application/json")
@@ -48,7 +48,7 @@ def detours_overview(stages: Stages) -> bytes:
         kind: [
             {
                 "rate": rate,
-                "valid": value_of(stage.summary["metrics"][f"valid_{kind}_{rate}"]),
+                "valid": _briefly(stage.summary["metrics"][f"valid_{kind}_{rate}"]["value"]),
                 "rides": maps[f"{kind}_{rate}"]["rides"],
                 "falseStreets": maps[f"{kind}_{rate}"]["false_streets"],
             }
@@ -65,6 +65,11 @@ def detours_layer(stages: Stages, layer: str) -> bytes:
     if layer not in result.details.get("maps", ()):
         raise Http404
     return compact_json(**reconstructed(true_map(stages), InferredMap.unpack(result, layer)))
+
+
+def _briefly(share: float) -> str:
+    """Five of these stand side by side on a phone."""
+    return f"{share:.1%}" if 0.001 <= share <= 0.999 else percent(share)
 
 
 urlpatterns = [

@@ -270,6 +270,12 @@ def test_an_epsilon_scores_the_same_alone_as_among_others(midtown):
     for ours, theirs in zip(together[:2], alone[:2], strict=True):
         assert np.array_equal(ours.scores[:, 1], theirs.scores[:, 0])
     assert not np.array_equal(*together[0].sizes.T)
+    drawn = draw_trials(model, True, 12, STREAM, 10)[0]
+    together, alone = (
+        Examiner(model, np.array(each), STREAM).compression(drawn, 5)[0]
+        for each in ([0.3, 1e-6], [1e-6])
+    )
+    assert together[:, 0].tolist() != together[:, 1].tolist() == alone[:, 0].tolist()
 
 
 def test_street_trials_follow_the_definition():
@@ -284,6 +290,9 @@ def test_street_trials_follow_the_definition():
         here, destinations = drawn.first_states[:, :2].T
         hops = world.driver.hops_to(destinations)[np.arange(len(drawn)), here]
         assert 90 < (drawn.pairs.lengths - 2 + hops).max() <= 96
+    own = draw_trials(Oracle(world), True, 20, STREAM, 100, "shortest")[0]
+    assert np.array_equal(own.first_states, own.second_states)
+    assert own.pairs.first.lengths.tolist() == own.pairs.second.lengths.tolist() != []
     assert Sequences(true_boundary(world, different, STREAM).moves).lengths.max() == 5
 
 

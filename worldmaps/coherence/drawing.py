@@ -1,7 +1,6 @@
 """The trials that a run is scored on. Every control gets the same ones."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -44,8 +43,11 @@ def draw_trials(
         if policy is None:
             own = world.same_state_pairs if same else world.different_state_pairs
             return own(chosen, stream, model.max_length)
-        general = partial(recurring_states if same else unrelated_prefixes, world)
-        return general(chosen, stream, policy, model.max_length)
+        if same:  # of one length, since a policy may count the moves that are left
+            return recurring_states(
+                world, chosen, stream, policy, model.max_length, one_length=True
+            )
+        return unrelated_prefixes(world, chosen, stream, policy, model.max_length)
 
     def readable(pairs: Pairs) -> Bools:
         return model.knows(pairs.first.tokens) & model.knows(pairs.second.tokens)

@@ -76,13 +76,20 @@ def states_after(world: "World", prefixes: Sequences) -> Array:
 
 
 def recurring_states(
-    world: "World", numbers: Ints, stream: Stream, policy: str, max_length: int
+    world: "World",
+    numbers: Ints,
+    stream: Stream,
+    policy: str,
+    max_length: int,
+    one_length: bool = False,
 ) -> Pairs:
     """Each trial takes a state that recurs in a pool of true sequences, and two ways to it."""
     size = max(2, min(POOL, POOL_TOKENS // max_length))
     pool = world.sample(np.arange(size), stream.child("pool"), policy, "test", max_length)
     tokens = pool.widened(max_length).tokens
     states, places = _distinct_prefixes(world, tokens, max_length)
+    if one_length:
+        states = scramble(states, places[:, 1].astype(np.uint64))
     order = np.argsort(states, kind="stable")
     _, starts, counts = np.unique(states[order], return_index=True, return_counts=True)
     starts, counts = starts[counts > 1], counts[counts > 1]

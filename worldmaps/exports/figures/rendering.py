@@ -107,8 +107,8 @@ def card_bytes(picture: Picture | None, words: Words) -> bytes:
         if picture:
             left = CARD_MARGIN + column + GAP
             wide, row = width - CARD_MARGIN - left, picture.rows[0]
-            if isinstance(row[0], Maps | DecodedMaps):
-                legend = 26 if isinstance(row[0], Maps) else 40  # one line, or two
+            if isinstance(row[0], Maps | DecodedMaps | Routes):
+                legend = 40 if isinstance(row[0], DecodedMaps) else 26  # one line, or two
                 y = _draw_row(sheet, row, Box(left, CARD_MARGIN, wide, foot - CARD_MARGIN - legend))
                 sheet.legend(Box(left, y + 5, wide))
             else:

@@ -11,7 +11,9 @@ from worldmaps.exports.figures import palette
 from worldmaps.exports.figures.drawings import Route, Routes
 from worldmaps.exports.figures.maps import LABEL_GROUND, LINE, blank_map, frame_for, joined
 from worldmaps.exports.figures.sheet import FINE, Box, Sheet
+from worldmaps.worlds.streets.geometry import METRES_PER_DEGREE
 
+MARGIN = 0.1
 STUB = 16  # in points: a turn with no street has no length of its own
 PREFIX: dict[str, Any] = {"color": palette.CHOSEN, "linewidth": 1.3}
 ONWARD: dict[str, Any] = {"color": palette.INK, "linewidth": 1.5}
@@ -20,26 +22,28 @@ ONWARD: dict[str, Any] = {"color": palette.INK, "linewidth": 1.5}
 def draw_routes(sheet: Sheet, drawing: Routes, box: Box) -> float:
     truth = drawing.truth
     seen = [c for each in drawing.routes for c in (*each.prefix, *each.onward, each.destination)]
-    near = truth.streets[np.isin(truth.streets[:, 0], seen), 2]  # a margin of one block
-    frame = frame_for(truth, drawing.viewport, box, truth.points[[*seen, *near]])
+    low, high = truth.points[seen].min(axis=0), truth.points[seen].max(axis=0)
+    margin = MARGIN * (high - low) + truth.block_metres / METRES_PER_DEGREE  # room for labels
+    frame = frame_for(truth, drawing.viewport, box, np.stack([low - margin, high + margin]))
     corners = frame.place(truth.points)
     lines = corners[truth.streets[:, [0, 2]]]
     for place, route in enumerate(drawing.routes):
-        title, side = f"{route.title}. {route.verdict}", ("first", "second")[place]
-        axes, bottom = blank_map(sheet, box, place, title, side, truth, frame)
+        side, ink = ("first", "second")[place], palette.FALSE if route.wrong else palette.INK
+        axes, bottom = blank_map(sheet, box, place, route.title, side, truth, frame)
+        axes.text(5, 6, route.verdict, color=ink, va="top", weight="bold", bbox=LABEL_GROUND)
         streets = joined(lines[frame.reaches(lines)], LINE)
         axes.add_artist(PathPatch(streets, fill=False, edgecolor=palette.UNVISITED, linewidth=0.5))
-        _draw_route(axes, route, corners, side)
+        _draw_route(axes, route, corners, side, ink)
     sheet.keys |= {"The route so far": PREFIX, "The continuation": ONWARD}
     sheet.keys["Judged wrongly"] = ONWARD | {"color": palette.FALSE}
     return bottom
 
 
-def _draw_route(axes: Axes, route: Route, corners: Floats, side: str) -> None:
+def _draw_route(axes: Axes, route: Route, corners: Floats, side: str, ink: str) -> None:
     fixed: dict[str, Any] = {"scalex": False, "scaley": False}
     axes.plot(*corners[list(route.prefix)].T, gid=f"{side}-prefix", **PREFIX, **fixed)
     axes.plot(*corners[list(route.onward)].T, gid=f"{side}-continuation", **ONWARD, **fixed)
-    here, ink = corners[route.onward[-1]], palette.FALSE if route.wrong else palette.INK
+    here = corners[route.onward[-1]]
     if route.direction is None:
         axes.plot(*here, "o", ms=9, mfc="none", mec=ink, mew=1.3, **fixed)
     else:
