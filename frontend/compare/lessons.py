@@ -175,7 +175,7 @@ def _plot(title: str, name: str, entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 @lru_cache(2)
-def _short_ride(_digest: str, world: Stage, sequences: Stage) -> dict[str, Any] | None:
+def _short_ride(_digest: str | None, world: Stage, sequences: Stage) -> dict[str, Any] | None:
     """The first of the model's own rides that is complete, short, and turns a corner."""
     ids = true_map({"world": world}).identifiers
     for number, row in enumerate(load_head(sequences, RIDES_TRIED).arrays["tokens"], start=1):

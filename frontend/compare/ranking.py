@@ -20,9 +20,8 @@ from django.db.models import (
     TextField,
     Value,
     When,
-    Window,
 )
-from django.db.models.functions import MD5, Cast, Coalesce, Concat, Left, Rank, Replace
+from django.db.models.functions import MD5, Cast, Coalesce, Concat, Left, Replace
 
 from frontend.compare.measures import Measure, follows_each_model, setting_title
 from tasks.lineage import replaced_in_public
@@ -85,19 +84,21 @@ def ranked(
 ) -> tuple[Page[int], list[tuple[int, Stage]]]:
     """One page, and on it each stage with its rank. Equal scores share a rank."""
     window = Paginator(range(group.size), PAGE_SIZE).get_page(page)
-    order = F("score").desc() if measure.better == "higher" else F("score").asc()
-    rows = (
-        _rankable(world, measure)
-        .filter(**group.alike)
-        .annotate(rank=Window(Rank(), order_by=order))
+    rows = _rankable(world, measure).filter(**group.alike)
+    rows = rows.annotate(cost=F("score") * (-1 if measure.better == "higher" else 1))
+    skipped = window.start_index() - 1
+    costs = dict(
+        rows.order_by("cost", "pk").values_list("pk", "cost")[skipped : window.end_index()]
     )
-    ranks = dict(
-        rows.order_by("rank", "pk").values_list("pk", "rank")[
-            window.start_index() - 1 : window.end_index()
-        ]
-    )
-    stages = Stage.objects.filter(run__public=True).select_related("run").in_bulk(ranks)
-    return window, [(rank, stages[pk]) for pk, rank in ranks.items() if pk in stages]
+    # Not SQL's RANK, which would sort every row and not just keep the best.
+    ranks: dict[float, int] = {}
+    if skipped and costs:
+        first = next(iter(costs.values()))
+        ranks[first] = rows.filter(cost__lt=first).count() + 1
+    for place, cost in enumerate(costs.values(), start=skipped + 1):
+        ranks.setdefault(cost, place)
+    stages = Stage.objects.filter(run__public=True).select_related("run").in_bulk(costs)
+    return window, [(ranks[cost], stages[pk]) for pk, cost in costs.items() if pk in stages]
 
 
 def _finished(world: str) -> QuerySet[Stage]:

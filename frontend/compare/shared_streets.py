@@ -60,7 +60,7 @@ def sharing_of(entrants: Sequence[Entrant], method: str) -> Sharing:
 
 
 @lru_cache(32)
-def _false_streets(_digest: str, stage: Stage) -> dict[str, Streets]:
+def _false_streets(_digest: str | None, stage: Stage) -> dict[str, Streets]:
     result = artifacts.load(stage)
 
     def of(layer: str) -> Streets:

@@ -48,6 +48,12 @@ def test_only_public_runs_made_alike_are_ranked_together(owner, client):
     assert client.get("/leaderboard/atlantis/").status_code == 404
 
 
+def test_a_tie_across_two_pages_keeps_one_rank(owner, client, monkeypatch):
+    monkeypatch.setattr("frontend.compare.ranking.PAGE_SIZE", 2)
+    runs = [scored(owner, share(n, 7)) for n in (6, 5, 5, 1)]
+    assert order(client, page=2) == [(2, runs[2]), (4, runs[3])]
+
+
 def test_fewer_false_streets_win_but_not_by_driving_nowhere(owner, client):
     name = "reconstruction.false_streets"
     many, few, _idle = (
