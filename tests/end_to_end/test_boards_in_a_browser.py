@@ -37,6 +37,8 @@ def result(browser, server):
         expect(page.get_by_label("Radius")).to_be_hidden()
         expect(page.get_by_label("Sampled sequences")).to_have_value("500")
         page.get_by_label("Check the rules").uncheck()
+        page.get_by_label("Test its coherence").uncheck()
+        expect(page.get_by_label("Force detours")).not_to_be_checked()
         for label, value in (("Training sequences", 120), ("Test sequences", 30), ("Cases", 60)):
             page.get_by_label(label, exact=True).fill(str(value))
         page.get_by_label("Tuning cases").fill("48")

@@ -87,6 +87,8 @@ class TestMidtownWithNoNetworkOrMirror:
             page.get_by_label("Rides", exact=True).fill("500")
             page.get_by_label("Sampled sequences").fill("200")
             page.get_by_label("True sequences", exact=True).fill("50")
+            for analysis in ("Test its coherence", "Force detours"):
+                page.get_by_label(analysis).uncheck()
             page.get_by_role("button", name="Start the run").click()
             expect(page.locator("h1")).to_contain_text("legal")
             expect(page.locator(".stages")).to_have_count(0)
@@ -160,6 +162,7 @@ class TestPublishedRidesOnManhattan:
             page.goto(server.link)
             page.goto("/runs/new/")
             page.get_by_label("Published rides: random walks").check()
+            expect(page.get_by_label("Test its coherence")).to_be_hidden()
             page.get_by_label("Show it in the gallery").check()
             page.get_by_role("button", name="Start the run").click()
             expect(page.locator("h1")).to_contain_text("legal, yet its rides need 3,705 streets")

@@ -177,7 +177,9 @@ def test_the_bundled_model_meets_its_targets_even_with_few_games():
         "probes": {"train_sequences": 200, "test_sequences": 30},
         "interventions": {"cases": 200, "tuning_cases": 48},
     }
-    found = worldmaps.analyze("othello-gpt", "othello", settings=settings, seed=1)["analyses"]
+    only = [*settings, "criteria"]
+    report = worldmaps.analyze("othello-gpt", "othello", only=only, settings=settings, seed=1)
+    found = report["analyses"]
     errors = found["interventions"]["metrics"]
     assert found["validity"]["metrics"]["legal_next"]["low"] >= 0.99
     assert found["probes"]["metrics"]["best_accuracy"]["low"] >= 0.92
