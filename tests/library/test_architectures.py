@@ -195,6 +195,20 @@ def test_branches_of_unequal_prefixes_agree_with_plain_passes(network):
             torch.testing.assert_close(logits, plain, atol=1e-4, rtol=0)
 
 
+def test_padding_does_not_use_up_the_context_of_a_short_prefix():
+    from worldmaps.networks import hosted
+
+    config = {"model_type": "gpt_neo", "vocab_size": 61, "hidden_size": 16, "num_heads": 4}
+    config |= {"num_layers": 1, "attention_types": [[["global"], 1]], "max_position_embeddings": 8}
+    shape = hosted.shape_of(config)
+    network = hosted.Hosted(shape, hosted.blank(shape)).requires_grad_(False)
+    branches = network.branch(TOKENS[:2, :7], torch.tensor([7, 2]))
+    assert isinstance(branches, hosted.PaddedBranches)
+    for position in range(2, 8):
+        logits = branches.advance(torch.tensor([int(position == 2)]), TOKENS[1, position, None])
+    torch.testing.assert_close(logits, network(TOKENS[1:2, :8])[:, -1], atol=1e-5, rtol=0)
+
+
 SMALL = {
     "probes": {"train_sequences": 40, "test_sequences": 12},
     "interventions": {"cases": 12, "tuning_cases": 10},

@@ -23,18 +23,28 @@ class PaddedBranches:
         width = tokens.shape[1]
         places = torch.arange(width, device=tokens.device) - (width - lengths[:, None])
         self._run, self._real = run, (places >= 0).long()
-        self._first, self._read = run(tokens.gather(1, places.clamp(min=0)), None, self._real)
+        self._prefixes = tokens.gather(1, places.clamp(min=0))
+        self._first, self._read = run(self._prefixes, None, self._real)
         self.rewind()
 
     def rewind(self) -> Tensor:
-        self._cache, self._seen = self._read, self._real
+        self._cache, self._seen, self._tokens = self._read, self._real, self._prefixes
         return self._first
 
     def advance(self, parents: Tensor, tokens: Tensor) -> Tensor:
         cache = copy.deepcopy(self._cache) if self._cache is self._read else self._cache
         cache.reorder_cache(parents)
         self._seen = functional.pad(self._seen[parents], (0, 1), value=1)
-        logits, self._cache = self._run(tokens[:, None], cache, self._seen)
+        self._tokens = torch.cat([self._tokens[parents], tokens[:, None]], dim=1)
+        try:
+            logits, self._cache = self._run(tokens[:, None], cache, self._seen)
+        except RuntimeError:
+            # Some architectures count padding against their context, so shed what no row needs.
+            needed = self._seen.any(dim=0)
+            if needed.all():
+                raise
+            self._tokens, self._seen = self._tokens[:, needed], self._seen[:, needed]
+            logits, self._cache = self._run(self._tokens, None, self._seen)
         return logits
 
 
