@@ -7,9 +7,8 @@ from frontend.sentences import nouns_of
 from tasks import artifacts
 from tasks.models import Stage
 from worldmaps.analyses.detours import RATES
+from worldmaps.coherence.detours import KINDS
 from worldmaps.exports.figures.drawings import Line
-
-KINDS = ("random", "adversarial")
 
 
 def context(stage: Stage) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from django.http import Http404
 from django.urls import path
 
 from frontend.counterexamples import Example
-from frontend.panels.detours import KINDS
 from frontend.street_maps import Stages, true_map
 from frontend.views.stored import compact_json, stored_file
 from frontend.views.street_files import reconstructed
 from tasks import artifacts
 from worldmaps.analyses.detours import RATES
 from worldmaps.analyses.reconstruction import InferredMap
+from worldmaps.coherence.detours import KINDS
 from worldmaps.exports.text_report import percent
 
 

@@ -14,9 +14,9 @@ from worldmaps.analyses.base import Analysis, Job, PolicySettings
 from worldmaps.analyses.reconstruction import ReconstructionSettings, reconstruct
 from worldmaps.analyses.result import Result
 from worldmaps.analyses.street_rides import usable
-from worldmaps.arrays import Ints
+from worldmaps.arrays import Array, Ints
 from worldmaps.coherence.controls import LABELS, controls_for, policy_details
-from worldmaps.coherence.detours import Condition, drive
+from worldmaps.coherence.detours import KINDS, Condition, drive
 from worldmaps.errors import WorldMapsError
 from worldmaps.metrics import Metric, share
 from worldmaps.progress import part
@@ -29,7 +29,7 @@ from worldmaps.worlds.streets.world import StreetWorld
 
 RATES = (0, 1, 10, 50, 75)  # in percent
 CONDITIONS: dict[str, Condition] = {
-    f"{kind}_{rate}": (kind, rate / 100) for kind in ("random", "adversarial") for rate in RATES
+    f"{kind}_{rate}": (kind, rate / 100) for kind in KINDS for rate in RATES
 }
 
 
@@ -54,7 +54,8 @@ def _valid(world: World, tokens: Ints) -> dict[str, Metric]:
 
 def _with_maps(result: Result, world: StreetWorld, tokens: Ints) -> Result:
     settings = ReconstructionSettings(**world.defaults.get("reconstruction", {}))
-    arrays, counts = {}, {}
+    arrays: dict[str, Array] = {}
+    counts = {}
     for name, each in zip(CONDITIONS, tokens, strict=True):
         rides = Sequences(each, np.arange(1, len(each) + 1))
         inferred = reconstruct(world, rides[usable(world, rides)].trimmed(), settings)

@@ -13,7 +13,9 @@ from worldmaps.sequences import UNKNOWN, Sequences
 from worldmaps.sources.base import Model
 from worldmaps.worlds.trials import states_after
 
-Condition = tuple[Literal["random", "adversarial"], float]  # the kind of detour, and its rate
+Kind = Literal["random", "adversarial"]
+KINDS: tuple[Kind, ...] = ("random", "adversarial")
+Condition = tuple[Kind, float]  # the kind of detour, and its rate
 
 
 def drive(

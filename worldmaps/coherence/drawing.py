@@ -62,7 +62,7 @@ def draw_trials(
         pairs.first.tokens[rows[found]] = others.first.tokens
         pairs.second.tokens[rows[found]] = others.second.tokens
 
-    skipped = {}
+    skipped: dict[str, int] = {}
 
     def skip(reason: str, unfit: Bools) -> Ints:
         if unfit.any():

@@ -55,7 +55,8 @@ class Examiner:
         self, trials: Trials, samples: int, progress: Progress = silent
     ) -> tuple[Floats, list[Witness]]:
         """[trials, epsilons]: 1 where every sample is accepted after the second prefix."""
-        scores, witnesses = np.ones((len(trials), len(self.epsilons))), {}
+        scores = np.ones((len(trials), len(self.epsilons)))
+        witnesses: dict[int, Witness] = {}
 
         def score(batch: slice) -> None:
             progress(batch.start / len(trials), f"Compression: {batch.start:,} of {len(trials):,}")
@@ -79,7 +80,7 @@ class Examiner:
         """Precision, recall, and true distinctions that the model accepts after both prefixes."""
         world, levels = self.model.world, len(self.epsilons)
         precision, recall = Tally.blank(len(trials), levels), Tally.blank(len(trials), levels)
-        witnesses = {}
+        witnesses: dict[int, Witness] = {}
 
         def score(batch: slice) -> None:
             progress(batch.start / len(trials), f"Distinction: {batch.start:,} of {len(trials):,}")
