@@ -14,6 +14,7 @@ from worldmaps.exports.figures.sheet import FINE, Box, Sheet
 from worldmaps.worlds.streets.geometry import METRES_PER_DEGREE
 
 MARGIN = 0.1
+NORTHWARD = (7, 0, 1)
 STUB = 16  # in points: a turn with no street has no length of its own
 PREFIX: dict[str, Any] = {"color": palette.CHOSEN, "linewidth": 1.3}
 ONWARD: dict[str, Any] = {"color": palette.INK, "linewidth": 1.5}
@@ -60,4 +61,7 @@ def _draw_route(axes: Axes, route: Route, corners: Floats, side: str, ink: str) 
         x, y = corners[corner]
         face = palette.WHITE if corner == route.prefix[-1] else palette.CHOSEN
         axes.plot(x, y, "o", ms=4, mfc=face, mec=palette.INK, mew=0.8, zorder=4, **fixed)
-        axes.text(x, y - 5, name, size=FINE, ha="center", bbox=LABEL_GROUND, clip_on=True)
+        # On the side away from the disputed turn, which must stay in sight.
+        below = route.direction in NORTHWARD if corner == route.onward[-1] else y > here[1]
+        y += 10 if below else -5
+        axes.text(x, y, name, size=FINE, ha="center", bbox=LABEL_GROUND, clip_on=True)

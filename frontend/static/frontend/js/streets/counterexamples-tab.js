@@ -57,12 +57,16 @@ class RouteScene {
 
   // Ends that share a corner share a label.
   labels() {
-    const { prefix, destination } = this.route;
+    const { prefix, onward, destination, direction, target } = this.route;
     const names = new Map();
     for (const [corner, name] of [[prefix[0], "Origin"], [prefix.at(-1), "Same corner"], [destination, "Destination"]]) {
       names.set(corner, names.has(corner) ? `${names.get(corner)}, ${name.toLowerCase()}` : name);
     }
-    return [...names].map(([corner, name]) => [this.at(corner), name]);
+    // The disputed turn must stay in sight, so labels go on the side away from it.
+    const from = this.at(onward.at(-1));
+    const northward = target === null ? [7, 0, 1].includes(direction) : this.at(target).y < from.y;
+    const below = (corner) => (corner === onward.at(-1) ? northward : this.at(corner).y > from.y);
+    return [...names].map(([corner, name]) => [this.at(corner), name, below(corner) ? "bottom" : "top"]);
   }
 }
 

@@ -79,11 +79,11 @@ export class Pane {
     else this.tooltip.remove();
   }
 
-  // Replace the labels. Each is [a point at zoom 0, its text].
+  // Replace the labels. Each is [a point at zoom 0, its text, and perhaps the side that it goes on].
   label(labels) {
     this.labels.clearLayers();
-    for (const [point, text] of labels) {
-      const label = L.tooltip({ permanent: true, direction: "top", className: "end", opacity: 1 });
+    for (const [point, text, direction = "top"] of labels) {
+      const label = L.tooltip({ permanent: true, direction, className: "end", opacity: 1 });
       this.labels.addLayer(label.setLatLng(unproject(point)).setContent(element("span", "", text)));
     }
   }
