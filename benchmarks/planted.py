@@ -11,14 +11,16 @@ import numpy as np
 
 from worldmaps.analyses.evidence import EvidenceSettings, evidence_of
 from worldmaps.analyses.reconstruction import ReconstructionSettings, reconstruct
+from worldmaps.evidence.noise import CHANGED, DROPPED
 from worldmaps.evidence.planting import plant
 from worldmaps.worlds.catalog import load_world
 from worldmaps.worlds.streets.world import StreetWorld
 
 CASES = (
-    ("Random walks", "random", 0.0),
-    ("Random walks, 10% with a wrong turn", "random", 0.1),
-    ("Shortest paths, 5% with a wrong turn", "shortest", 0.05),
+    ("Random walks", "random", 0.0, CHANGED),
+    ("Random walks, 10% with a wrong turn", "random", 0.1, CHANGED),
+    ("Shortest paths, 5% with a wrong turn", "shortest", 0.05, CHANGED),
+    ("Shortest paths, 25% with a turn left out", "shortest", 0.25, DROPPED),
 )
 
 
@@ -30,18 +32,20 @@ def measure(
         raise SystemExit(f"{name} has no streets.")
     settings = EvidenceSettings()
     evidence_of(world, plant(world, 9, 50, "random", 0.1, 0).rides, settings, 0)  # compiles
-    for label, policy, noise in CASES:
-        ours, theirs, seconds, on_the_true_map = [], [], [], []
+    for label, policy, noise, slip in CASES:
+        ours, theirs, seconds, findable, on_the_true_map = [], [], [], [], []
         for seed in seeds:
-            planting = plant(world, streets, rides, policy, noise, seed)
+            planting = plant(world, streets, rides, policy, noise, seed, slip)
+            findable.append(len(planting.findable))
             began = time.perf_counter()
             found = evidence_of(world, planting.rides, settings, seed)["source"]
             seconds.append(time.perf_counter() - began)
             ours.append(planting.score(found.streets[found.backed]))
             papers = reconstruct(world, planting.rides, ReconstructionSettings())
             theirs.append(planting.score(papers.false_streets))
-            noisy = plant(world, 0, rides, policy, noise, seed).rides
+            noisy = plant(world, 0, rides, policy, noise, seed, slip).rides
             on_the_true_map.append(evidence_of(world, noisy, settings, seed)["source"].backed.sum())
+        yield f"{label}: streets that count for recall", ", ".join(map(str, findable))
         yield f"{label}: evidence", _scores(ours)
         yield f"{label}: the paper's method", _scores(theirs)
         yield f"{label}: backed with none planted", ", ".join(map(str, on_the_true_map))

@@ -78,7 +78,8 @@ def figure(request: HttpRequest, run_id: str, name: str, file_format: str) -> Ht
 @require_safe
 def preview(request: HttpRequest, run_id: str) -> HttpResponse:
     view = RunView(visible_run(request, run_id))
-    lead = _lead_figure(view, request.GET.get("tab") or request.GET.get("method"))
+    tab = request.GET.get("tab", "map")
+    lead = _lead_figure(view, request.GET.get("method") if tab == "map" else tab)
     asked = Viewpoint.of(request.GET, lead.parameters if lead else ())
     headline = view.sentence or NO_SENTENCE.get(view.run.status, WORKING)
 

@@ -21,8 +21,12 @@ class TestEvidence:
         self, browser, midtown_result
     ):
         server, _ = midtown_result
-        # Down Tenth Avenue, which runs uptown: nine rides at 16th Street, and five at 21st.
-        rides = "1601 1501 SW end\n" * 9 + "2101 2001 SW end\n" * 5 + "1401 1601 NE NE end\n" * 40
+        # Down Tenth Avenue, which runs uptown: nine rides at 26th Street, and five at 36th.
+        rides = "".join(
+            f"{street - blocks}01 {street - 1}01 {'NE ' * blocks}SW end\n"
+            for street, many in ((26, 9), (36, 5))
+            for blocks in range(many)
+        )
         upload = server.upload("rides.txt", rides, world="midtown")
         fields = {"source": f"upload:{upload}", "world": "midtown", "seed": 0, "public": "on"}
         run = server.submit(**fields, analyses=["reconstruction", "evidence"])
@@ -38,7 +42,7 @@ class TestEvidence:
             expect(page.locator(".needs button")).to_have_text(list("123456789"))
             page.locator(".needs button").last.click()
             page.reload()
-            expect(page.locator("#inspector")).to_contain_text("the ride on line 9, at turn 1")
+            expect(page.locator("#inspector")).to_contain_text("the ride on line 9, at turn 9")
             expect(page.locator("#support-shown")).to_have_text("9")
             assert not overflows(page)
             streets = page.request.get(page.get_by_text("GeoJSON").get_attribute("href")).json()

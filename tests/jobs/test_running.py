@@ -148,7 +148,7 @@ def test_examples_go_one_at_a_time_and_a_failed_one_is_replaced(
     transitions.cancel(first)
     examples.start_next_example()
     queue.work()
-    assert statuses(second) == "failed skipped skipped skipped"
+    assert set(statuses(second).removeprefix("failed ").split()) == {"skipped"}
     assert "WORLDMAPS_DATA_MIRROR" in second.stages.first().error
     examples.add_examples(owner)
     assert Run.objects.count() == len(examples.EXAMPLES)

@@ -10,10 +10,13 @@ from tests.harness.cities import DIRECTIONS, random_city, read, streets_of
 from tests.library.test_street_rules import wandering_line
 from worldmaps.analyses.evidence import EvidenceSettings, evidence_of
 from worldmaps.analyses.street_rides import usable
+from worldmaps.evidence.noise import SLIPS, Noise
 from worldmaps.evidence.planting import plant
 from worldmaps.evidence.search import Candidates, Search, as_rides
 from worldmaps.evidence.weighing import bars, weigh
 from worldmaps.randomness import Stream
+from worldmaps.worlds.base import Outcome
+from worldmaps.worlds.replay import judge
 from worldmaps.worlds.streets.geometry import metres_between
 
 FEW_CONTROLS = EvidenceSettings(controls=3)
@@ -72,6 +75,31 @@ def test_it_finds_planted_streets_on_manhattan_and_little_in_noise(manhattan):
     assert min(planting.score(found.streets[found.backed])) >= 0.9
     assert in_noise.backed.sum() <= 5
     assert in_noise.totals[2] == pytest.approx(640, rel=0.1)
+
+
+def test_a_street_that_spoils_more_rides_than_it_gains_does_not_stall_the_search(midtown):
+    lines = ["1601 1501 SW end"] * 17 + ["1601 1601 SW NE end"] * 3 + ["1501 1701 NE end"] * 5
+    rounds = iter(range(20))  # raises if they run out
+    found = Search(midtown.map, as_rides(read(midtown, lines)), 0.5).run(lambda *_: next(rounds))
+    assert 17 in found.support
+
+
+@pytest.mark.parametrize("slip", range(len(SLIPS)), ids=SLIPS)
+def test_each_kind_of_slip_is_recognised_and_backs_next_to_nothing(midtown, slip):
+    clean, noisy = (plant(midtown, 0, 1500, "shortest", n, 2, slip).rides for n in (0, 0.3))
+    assert (noisy.lengths.sum() - clean.lengths.sum()) / 450 == pytest.approx(
+        [0, -1, 1][slip], abs=0.02
+    )
+    wrong = noisy[judge(midtown, noisy).outcomes != Outcome.VALID]
+    assert Noise.like(midtown.map.targets.ravel(), as_rides(wrong)).shares[slip] > 0.75
+    found = weigh(midtown.map, noisy, clean, 0.5, 5, Stream(0, "test"))
+    assert found.backed.sum() <= 5 < len(found.streets)
+
+
+def test_listing_every_ride_twice_adds_no_evidence(midtown):
+    rides = plant(midtown, 0, 500, "shortest", 0.1, 3).rides
+    found = evidence_of(midtown, rides[np.arange(1000) // 2], FEW_CONTROLS, 0)["source"]
+    assert found.backed.sum() <= 5 < 30 < len(found.streets)
 
 
 def test_the_bar_rises_with_the_traffic():

@@ -209,14 +209,14 @@ def _sentence(
 
 
 def _later_turns(edits: Result) -> str:
-    """The verdict is about the next move alone, so say how far the edit lasts, where known."""
+    """On streets the verdict rests on these."""
     if "three_turn_error" not in edits.metrics:
         return ""
     edited, unedited = (
         percent(metrics["three_turn_error"]["value"] or 0)
         for metrics in (edits.metrics, edits.controls["no_edit"])
     )
-    return f" Within three turns it does so {edited} of the time, against {unedited} with no edit."
+    return f" What counts is three turns on: {edited} by then, against {unedited} with no edit."
 
 
 def _run(job: Job[Settings]) -> Result:

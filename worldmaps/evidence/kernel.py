@@ -26,13 +26,35 @@ class Ledger(NamedTuple):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _arrives(targets: Ints, rides: Rides, ride: int) -> bool:
-    here = rides.ends[ride, 0]
-    for step in range(rides.counts[ride]):
-        here = targets[8 * here + rides.turns[ride, step]]
+def _arrives_from(targets: Ints, rides: Rides, ride: int, here: int, first: int) -> bool:
+    for step in range(first, rides.counts[ride]):
         if here < 0:
             return False
+        here = targets[8 * here + rides.turns[ride, step]]
     return bool(here == rides.ends[ride, 1])
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _arrives(targets: Ints, rides: Rides, ride: int) -> bool:
+    return _arrives_from(targets, rides, ride, rides.ends[ride, 0], 0)
+
+
+@njit(cache=True, nogil=True)
+def mended_by(targets: Ints, rides: Rides, chosen: Ints) -> Bools:
+    """[chosen, 3]: whether it would arrive with one turn changed, one added, or one removed."""
+    found = np.zeros((len(chosen), 3), np.bool_)
+    for row, ride in enumerate(chosen):
+        here, step = rides.ends[ride, 0], 0
+        while here >= 0:
+            for there in targets[8 * here : 8 * here + 8]:
+                found[row, 1] |= _arrives_from(targets, rides, ride, there, step)
+                if step < rides.counts[ride]:
+                    found[row, 0] |= _arrives_from(targets, rides, ride, there, step + 1)
+            if step == rides.counts[ride]:
+                break
+            found[row, 2] |= _arrives_from(targets, rides, ride, here, step + 1)
+            here, step = targets[8 * here + rides.turns[ride, step]], step + 1
+    return found
 
 
 @njit(cache=True, nogil=True)

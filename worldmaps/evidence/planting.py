@@ -6,6 +6,7 @@ import numpy as np
 
 from worldmaps.analyses.street_rides import corrupted
 from worldmaps.arrays import Ints
+from worldmaps.evidence.noise import CHANGED, SLIPS, Noise
 from worldmaps.evidence.search import as_rides
 from worldmaps.randomness import Stream
 from worldmaps.sequences import Sequences
@@ -33,9 +34,15 @@ class Planting:
 
 
 def plant(
-    world: StreetWorld, streets: int, rides: int, policy: str, noise: float, seed: int
+    world: StreetWorld,
+    streets: int,
+    rides: int,
+    policy: str,
+    noise: float,
+    seed: int,
+    slip: int = CHANGED,
 ) -> Planting:
-    """`noise` is the share of rides that then get one wrong turn."""
+    """`noise` is the share of rides in which one turn then slips."""
     stream = Stream(seed, "planting")
     altered, planted = _altered(world.map, streets, np.random.default_rng(stream.key))
     driven = StreetWorld(world.name, altered).sample(
@@ -43,7 +50,11 @@ def plant(
     )
     users = _users(altered, driven)
     findable = {street for street in planted if users[street[:2]] >= LEAST_RIDES}
-    noisy = corrupted(driven.trimmed(), round(noise * rides), stream.child("noise"))
+    wrong = round(noise * rides)
+    if slip == CHANGED:  # by other code than the analysis's own noise
+        noisy = corrupted(driven.trimmed(), wrong, stream.child("noise"))
+    else:
+        noisy = Noise(np.ones(wrong, int), np.eye(len(SLIPS))[slip]).added_to(driven, stream)
     return Planting(noisy, planted, findable)
 
 

@@ -76,6 +76,7 @@ class Search:
         self._list_incoming()
 
     def run(self, progress: Progress = silent) -> Candidates:
+        """Each change gains rides, removes a street or wins a tie, so this ends."""
         rounds = 0
         while True:
             progress(1 - 0.85**rounds, f"Weighing streets: {len(self._false_slots()):,} so far")
@@ -88,11 +89,13 @@ class Search:
     def _add_the_strongest(self) -> bool:
         streets, gains = self._ranked(np.flatnonzero(~self._arrived), LEAST_GAIN)
         strong = gains >= max(LEAST_GAIN, gains.max(initial=0) // 2)
+        added, patience = False, np.array([len(self._rows)])
         for street, gain in zip(streets[strong], gains[strong], strict=True):
-            if self._gains(street[None], gain[None])[0] >= gain:  # no other has taken its rides
+            if self._gains(street[None], patience)[0] >= gain:  # no other has taken its rides
                 self._set(*street)
+                added = True
         self._list_incoming()
-        return bool(strong.any())
+        return added
 
     def _reconsider(self, slot: int) -> bool:
         """Put the best street for this one's rides in its place, or none. True if it changed."""

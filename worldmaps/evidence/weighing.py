@@ -7,9 +7,9 @@ import numpy as np
 
 from worldmaps.analyses.reconstruction import InferredMap
 from worldmaps.analyses.result import Result
-from worldmaps.analyses.street_rides import corrupted
 from worldmaps.arrays import Array, Bools, Ints
 from worldmaps.evidence.kernel import NOTHING
+from worldmaps.evidence.noise import Noise
 from worldmaps.evidence.search import (
     LEAST_GAIN,
     Candidates,
@@ -107,22 +107,23 @@ def weigh(
     found = Search(truth, driven, miles).run(part(progress, 0, 0.3))
     valid = arriving(with_streets(truth, found.streets[:0]), driven)
 
-    def unexplained(streets: Ints) -> int:
-        return int((~valid & ~arriving(with_streets(truth, streets), driven)).sum())
+    def unexplained(streets: Ints) -> Bools:
+        return np.asarray(~valid & ~arriving(with_streets(truth, streets), driven))
 
-    def beyond_noise(wrong: int, draws: range) -> Ints:
-        noise = []
+    def beyond_noise(streets: Ints, draws: range) -> Ints:
+        """The noise is like the rides that `streets` leave unexplained."""
+        left, searched = as_rides(rides[unexplained(streets)]), []
+        noise = Noise.like(with_streets(truth, streets), left)
         for draw in draws if len(found.streets) else ():
             progress(0.3 + 0.7 * draw / (PILOT_CONTROLS + controls), "Searching noise")
-            noisy = corrupted(true_rides, wrong, stream.child(draw))
-            noise.append(Search(truth, as_rides(noisy), miles).run())
-        return bars(found.traffic, noise)
+            noisy = noise.added_to(true_rides, stream.child(draw))
+            searched.append(Search(truth, as_rides(noisy), miles).run())
+        return bars(found.traffic, searched)
 
-    # Rides that a clear street explains are not noise, so a pilot finds how many the rest are.
-    wrong = int((~valid).sum())
-    clear = found.gain >= beyond_noise(wrong, range(PILOT_CONTROLS))
-    draws = range(PILOT_CONTROLS, PILOT_CONTROLS + controls)
-    bar = beyond_noise(unexplained(found.streets[clear]), draws)
+    # Rides that a clear street explains are not noise, so a pilot finds which the rest are.
+    clear = found.gain >= beyond_noise(found.streets[:0], range(PILOT_CONTROLS))
+    bar = beyond_noise(found.streets[clear], range(PILOT_CONTROLS, PILOT_CONTROLS + controls))
+    left = unexplained(found.streets[found.gain >= bar])
 
     order = np.argsort(-found.support, kind="stable")
     by_number = [found.needs[s][np.argsort(rides.numbers[found.needs[s]])] for s in order]
@@ -137,5 +138,5 @@ def weigh(
         used=found.used,
         rides=rides.tokens[kept],
         numbers=rides.numbers[kept],
-        totals=np.array([len(rides), wrong, unexplained(found.streets[found.gain >= bar])]),
+        totals=np.array([len(rides), (~valid).sum(), left.sum()]),
     )

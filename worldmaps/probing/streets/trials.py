@@ -55,22 +55,19 @@ class StreetTrials:
             conditions.append(_describe(reach, cases, dose, outcome))
 
         (cases, outcome), main = found[0], conditions[0]
-        errors = {
-            "error": outcome[EDITED]["error"],
-            "null_error": outcome[UNEDITED]["error"],
-            "random_error": outcome[RANDOM]["error"],
-        }
+        treatments = {"error": EDITED, "null_error": UNEDITED, "random_error": RANDOM}
         parts = parts_of(Plane(self.world.map).places, cases.moved.states[:, HERE], cases.driven)
         return Result(
-            metrics={key: _rate(each) for key, each in errors.items()}
+            metrics={key: _rate(outcome[each]["error"]) for key, each in treatments.items()}
             | main[EDITED]
             | {"skipped_cases": count(cases.skipped, cases.skipped + len(cases))},
             controls={name: main[name] for name in (UNEDITED, RANDOM, UNMOVED)},
             details={"conditions": conditions},
+            # For `causal`. One turn would not do: an edit might only dictate that turn.
             arrays={
-                f"parts/{name}/{key}": each[within].astype(np.int64)
+                f"parts/{name}/{key}": outcome[each]["three_turn_error"][within].astype(np.int64)
                 for name, within in parts.items()
-                for key, each in errors.items()
+                for key, each in treatments.items()
             },
         )
 
@@ -107,20 +104,23 @@ class StreetTrials:
         return Relocation(self.centres, here, there, dose)
 
     def _tune(self, cases: Cases, progress: Progress) -> Dose:
-        """The dose with the fewest illegal next turns; of equals, the earliest and mildest."""
+        """The dose with the fewest faults, at once and within three turns; of equals, the first."""
         # An edit to the last layer would only rewrite the output, and no later turn could read it.
         last = max(1, self.model.layers - 1)
         doses = [Dose(n, last, strength) for n in range(1, last + 1) for strength in STRENGTHS]
-        moves = {dose: np.zeros((len(cases), 1), np.int64) for dose in doses}
+        moves = {dose: np.zeros((len(cases), TURNS), np.int64) for dose in doses}
 
         def attempt(rows: Ints) -> None:
-            resume = self.model.pause(cases.prefixes[rows])
             for dose in doses:
-                chances = resume(self._relocation(cases, rows, dose), np.arange(len(rows)))
-                moves[dose][rows, 0] = chances.argmax(dim=1).cpu().numpy()
+                edit = self._relocation(cases, rows, dose)
+                moves[dose][rows] = self.model.after_edit(cases.prefixes[rows], edit, TURNS)
+
+        def cost(dose: Dose) -> int:
+            found = faults(self.world, cases.moved, moves[dose])
+            return int(found["error"].sum() + found["three_turn_error"].sum())
 
         self._in_batches(cases, attempt, part(progress, 0, 1, "Choosing the strength"))
-        return min(doses, key=lambda d: faults(self.world, cases.moved, moves[d])["error"].sum())
+        return min(doses, key=cost)
 
     def _score(self, cases: Cases, dose: Dose, progress: Progress) -> Faults:
         moves = {n: np.zeros((len(cases), TURNS), np.int64) for n in (EDITED, UNEDITED, RANDOM)}

@@ -107,7 +107,12 @@ export function open(stage) {
     for (const part of tab.querySelectorAll("[data-method]")) part.hidden = part.dataset.method !== method;
     for (const pane of [left, right]) pane.showTiles(!hiddenLayers().includes("tiles"));
     left.show(scenes.left);
-    if (!url) return right.say(sources().missing);
+    if (!url) {
+      for (const label of tab.querySelectorAll("[data-count]")) label.textContent = "";
+      for (const link of tab.querySelectorAll("[data-download]")) link.hidden = true;
+      nextButton.disabled = slider.disabled = true;
+      return right.say(sources().missing);
+    }
     const build = (data) => new (method === "evidence" ? EvidencedCity : ReconstructedCity)(city, data, url);
     const loaded = await stage.load(url, build).catch((error) => {
       drawn = "";

@@ -110,7 +110,7 @@ class Explorer {
     };
     this.list = new RideList(this.gazetteer, overview, this.heat, { load: (name) => this.load(name), open, visit });
     byId("heat").disabled = false;
-    this.showHeat(address().has("heat"));
+    this.showHeat(address().get("heat") === "1");
   }
 
   reveal() {
