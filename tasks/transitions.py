@@ -15,6 +15,8 @@ from django.db.models.functions import Now
 from tasks import broker
 from tasks.columns import fitted
 from tasks.models import UNFINISHED, Run, Stage, Status
+from worldmaps.analyses.inputs import SEQUENCES
+from worldmaps.analyses.plan import ANALYSES
 from worldmaps.analyses.shards import whole_of
 
 MOST_LOST_ATTEMPTS = 3
@@ -108,8 +110,11 @@ def _advance(run_id: UUID) -> None:
     for stage in (each for each in stages if each.status == Status.WAITING):
         waiting = Stage.objects.filter(pk=stage.pk, status=Status.WAITING)
         inputs = {statuses[name] for name in stage.inputs}
+        # The first picture needs the sequences, and must not queue behind slower stages.
+        gathering = statuses.get(SEQUENCES.name) in UNFINISHED
         if inputs <= {Status.DONE}:
-            _queue(stage, waiting)
+            if not (gathering and stage.name in ANALYSES):
+                _queue(stage, waiting)
         elif inputs - {Status.DONE, *UNFINISHED}:
             waiting.update(status=Status.SKIPPED, finished_at=Now())
             statuses[stage.name] = Status.SKIPPED

@@ -159,3 +159,14 @@ def test_examples_go_one_at_a_time_and_a_failed_one_is_replaced(
 def test_the_migrations_match_the_models(queue, capsys):
     call_command("makemigrations", "--check", "--dry-run")
     assert "No changes" in capsys.readouterr().out
+
+
+def test_slow_analyses_queue_behind_the_first_picture_and_outlive_its_cancelling(start, queue):
+    def queued():
+        return [Stage.objects.get(pk=message).name for message in queue]
+
+    run = start("midtown-shortest", only=["reconstruction", "projection"])
+    queue.work(1)
+    assert queued() == ["sequences"]
+    transitions.cancel(run, "sequences")
+    assert queued()[1:] == ["projection"]
