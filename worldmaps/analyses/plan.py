@@ -28,13 +28,13 @@ ANALYSES = {
     analysis.name: analysis
     for analysis in (
         RECONSTRUCTION,
-        EVIDENCE,
         ALLOWED,
         PROBES,
+        VALIDITY,
+        EVIDENCE,
         PROJECTION,
         INTERVENTIONS,
         CRITERIA,
-        VALIDITY,
         COHERENCE,
         DETOURS,
     )
