@@ -149,10 +149,7 @@ def test_examples_go_one_at_a_time_and_a_failed_one_is_replaced(
     examples.start_next_example()
     queue.work()
     assert set(statuses(second).removeprefix("failed ").split()) == {"skipped"}
-<<<<<<< HEAD
     assert second.status == "failed"
-=======
->>>>>>> six
     assert "WORLDMAPS_DATA_MIRROR" in second.stages.first().error
     examples.add_examples(owner)
     assert Run.objects.count() == len(examples.EXAMPLES)
