@@ -18,9 +18,11 @@ FETCHED = "performance.getEntriesByType('resource').map((each) => each.name)"
 def many_readers(page: Page) -> Iterator[tuple[str, str]]:
     """`page` is on a result of its user's."""
     page.get_by_role("button", name="Share").click()
-    page.locator("#make-private").click()
+    page.locator("#make-private").click()  # a public run is offered no secret link
     page.locator("#make-link").click()
     link = page.get_by_label("Secret link 1").input_value()
+    page.locator("#make-public").click()
+    page.wait_for_selector("#make-public[aria-pressed=true]")
     page.goto(link)
     page.wait_for_function("!document.querySelector('.veil:not([hidden])')")
     data = [url for url in page.evaluate(FETCHED) if "/page/" in url]

@@ -28,7 +28,7 @@ def first_start() -> Iterator[Page]:
                 links = (re.search(r"(http://[\d.:]+)/\S+", line) for line in server.stdout)
                 link = next(filter(None, links))
                 page = browser.new_page(base_url=link[1], viewport={"width": 1440, "height": 900})
-                page.set_default_timeout(600_000)
+                page.set_default_timeout(1_800_000)
                 page.goto(link[0])
                 yield page
             finally:

@@ -15,7 +15,7 @@ Stages = Mapping[str, Stage]
 @dataclass(frozen=True)
 class FigureKind:
     name: str
-    world_kind: type[World]
+    world_kind: type
     template: str
     assets: str  # the template that links its styles and scripts
     thumbnail: str  # a view's dotted path, since views import this module

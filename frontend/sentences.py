@@ -77,6 +77,8 @@ def _coherence(metrics: Metrics) -> tuple[str, bool] | None:
     scores = {key: value for key, value in values.items() if value is not None}
     if not scores:
         return None
+    if (told := metrics.get("distinction_recall_nonempty")) and not told["n"]:
+        return "its coherence is untested: no trial could tell two states apart", True
     weakest = min(scores, key=scores.__getitem__)
     score = f"its {weakest.replace('_', ' ')} is {percent(scores[weakest])}"
     if scores[weakest] >= COHERENT:

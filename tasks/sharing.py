@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from tasks.lineage import descendants
-from tasks.models import Run, ShareLink
+from tasks.models import Run, ShareLink, Status
 from worldmaps.errors import WorldMapsError
 
 TOKEN_PATTERN = "[0-9a-z]{26}"  # 134 random bits, and nothing that a chat program would cut off
@@ -33,6 +33,8 @@ def set_public(run: Run, public: bool) -> None:
     run.save(update_fields=["public"])
     if not public:
         descendants(run).exclude(requested_by=run.owner_id).update(public=False)
+        if run.example and run.status == Status.DONE:  # or the one that it replaced would return
+            Run.objects.filter(example=run.example).update(public=False)
 
 
 def create_link(run: Run, days: float | None = None) -> ShareLink:

@@ -23,6 +23,7 @@ RIDES_TRIED = 60
 TURNS_QUOTED = range(5, 13)
 
 LEGAL = "validity.legal_next"
+LEGAL_MOVES = "validity.legal_moves"
 FALSE = "reconstruction.false_streets"
 COMPRESSION = "coherence.compression_precision"
 RECALL = "coherence.distinction_recall"
@@ -103,7 +104,7 @@ def _ride(shelf: Shelf) -> Lesson:
 
 
 def _blind(shelf: Shelf) -> Lesson:
-    blind = shelf.exhibit(BLIND, LEGAL, RECALL)
+    blind = shelf.exhibit(BLIND, LEGAL_MOVES, RECALL)
 
     def beside_the_oracle(name: str) -> list[Entry]:
         return [
@@ -111,10 +112,10 @@ def _blind(shelf: Shelf) -> Lesson:
             ("The oracle", blind.metric(name, "oracle"), "control"),
         ]
 
-    titles = {LEGAL: "Its top move is legal", RECALL: "It tells different boards apart"}
+    titles = {LEGAL_MOVES: "Its moves are legal", RECALL: "It tells different boards apart"}
     return Lesson(
         [blind],
-        {"legal": blind.metric(LEGAL), "recall": blind.metric(RECALL)},
+        {"legal": blind.metric(LEGAL_MOVES), "recall": blind.metric(RECALL)},
         [_plot(title, name, beside_the_oracle(name)) for name, title in titles.items()],
     )
 

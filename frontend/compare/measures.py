@@ -37,8 +37,10 @@ class Measure:
     label: str
     meaning: str
     better: Literal["higher", "lower", ""] = "higher"  # with neither, it ranks nothing
-    # For a count that doing nothing would win: the setting that its n must nearly reach.
+    # Where doing next to nothing would win: a setting, and the share of it that n must reach.
     effort: str = ""
+    least_effort: float = 0.9
+    witness: str = ""  # another metric, with no trial of which this one says nothing
 
     @property
     def name(self) -> str:
@@ -70,6 +72,7 @@ MEASURES = (
         "valid_sequences",
         "Valid {sequence}s",
         "Of its own {sequence}s, those that are legal right to the end.",
+        effort="samples",
     ),
     Measure(
         "allowed",
@@ -114,18 +117,26 @@ MEASURES = (
         "compression_precision",
         "Compression precision",
         "Two ways to one state: it allows the same things after both.",
+        effort="compression_trials",
+        least_effort=0.5,
     ),
     Measure(
         "coherence",
         "distinction_precision",
         "Distinction precision",
         "Of the differences that it sees between two states, those that are real.",
+        effort="distinction_trials",
+        least_effort=0.5,
+        witness="distinction_recall_nonempty",
     ),
     Measure(
         "coherence",
         "distinction_recall",
         "Distinction recall",
         "Of the real differences between two states, those that it sees.",
+        effort="distinction_trials",
+        least_effort=0.5,
+        witness="distinction_recall_nonempty",
     ),
     *(
         Measure(

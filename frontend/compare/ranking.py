@@ -30,7 +30,6 @@ from worldmaps.analyses.plan import ANALYSES
 
 PAGE_SIZE = 25
 MOST_GROUPS = 30
-LEAST_EFFORT = 0.9
 _ALIKE = ("own_settings", "input_settings", "analysis_version", "world_hash")
 
 
@@ -118,7 +117,10 @@ def _rankable(world: str, measure: Measure) -> QuerySet[Any]:
     ).alias(score=_number("summary", "metrics", measure.key, "value"))
     if measure.effort:
         scored = scored.alias(n=_number("summary", "metrics", measure.key, "n"))
-        scored = scored.filter(n__gte=_number("settings", measure.effort) * LEAST_EFFORT)
+        scored = scored.filter(n__gte=_number("settings", measure.effort) * measure.least_effort)
+    if measure.witness:
+        scored = scored.alias(seen=_number("summary", "metrics", measure.witness, "n"))
+        scored = scored.filter(seen__gt=0)
     return scored.filter(score__isnull=False)
 
 

@@ -45,6 +45,8 @@ def context(stage: Stage) -> dict[str, Any]:
         "move": move,
         "calm": summary["metrics"]["valid_random_0"],
         "forced": summary["metrics"]["valid_random_10"],
+        "few_prompts": details["distinct_prompts"]
+        * (2 * details["distinct_prompts"] < stage.settings["sequences"]),
         "charts": charts,
         "table": table | {"missing": []},
         "missing": table["missing"],

@@ -51,6 +51,7 @@ def detours_overview(stages: Stages) -> bytes:
                 "valid": _briefly(stage.summary["metrics"][f"valid_{kind}_{rate}"]["value"]),
                 "rides": maps[f"{kind}_{rate}"]["rides"],
                 "falseStreets": maps[f"{kind}_{rate}"]["false_streets"],
+                "inNoise": maps[f"{kind}_{rate}"]["false_streets_in_noise"],
             }
             for rate in RATES
         ]

@@ -7,7 +7,7 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from frontend.compare import previews
-from frontend.compare.ranking import LEAST_EFFORT, MOST_GROUPS
+from frontend.compare.ranking import MOST_GROUPS
 from frontend.compare.standings import Standings
 from frontend.views.compare import checked_every_time
 from tasks.models import Run
@@ -34,7 +34,6 @@ def show(request: HttpRequest, world: str) -> HttpResponse:
         "measure": standings.measure,
         "worlds": WORLDS.values(),
         "unranked": own.count() if user.is_authenticated else 0,
-        "least_effort": f"{LEAST_EFFORT:.0%}",
         "most_groups": MOST_GROUPS,
         "site": request.build_absolute_uri("/").rstrip("/"),
     }

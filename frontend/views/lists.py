@@ -30,7 +30,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     example_order = Case(*(When(example=name, then=n) for n, name in enumerate(EXAMPLES)))
     runs = public.filter(shown=True).order_by(example_order.asc(nulls_first=True), "-created_at")
     failed = public.filter(shown=False, stages__status=Status.FAILED).exclude(example="")
-    context = page_of_runs(request, runs) | {
+    context: dict[str, Any] = page_of_runs(request, runs) | {
         "failed_examples": failed.filter(rerun_of=None).distinct().order_by("created_at")
     }
     if last := [view for view in context["views"] if view.run.example == COMPARED[-1]]:

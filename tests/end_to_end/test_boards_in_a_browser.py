@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.end_to_end.test_serving import LONG_RUN
 from tests.harness import othello as plain
 from tests.harness.browser import PHONE, launched, overflows, visiting
+from tests.harness.long_run import LONG_RUN
 from tests.harness.server import Server, wait_for
 
 pytestmark = [pytest.mark.chromium, pytest.mark.redis]

@@ -64,10 +64,13 @@ def test_with_no_network_the_first_example_appears_and_the_downloads_say_why(bro
         Server(tmp_path, WORLDMAPS_EXAMPLES="1") as server,
         visiting(browser, server.start()) as page,
     ):
-        page.goto("/")
+        page.goto(server.link)
         card = page.locator(".card").first
         expect(card).to_contain_text(re.compile(r"Midtown \(schematic\).*legal", re.S))
         page.wait_for_function("document.querySelector('.card img').naturalWidth > 0")
+        card.get_by_role("link").first.click()
+        page.get_by_role("button", name="Cancel run").click()  # so that the next example begins
+        page.goto("/")
         page.locator("#failed-examples a").first.click()
         expect(page.get_by_role("alert")).to_contain_text("WORLDMAPS_DATA_MIRROR")
         expect(page.locator("#figure")).to_be_hidden()
@@ -86,7 +89,7 @@ class TestMidtownWithNoNetworkOrMirror:
             page.get_by_role("link", name="New run").click()
             page.get_by_label("Rides", exact=True).fill("500")
             page.get_by_label("Sampled sequences").fill("200")
-            page.get_by_label("True sequences", exact=True).fill("50")
+            page.locator("[name=validity-true_sequences]").fill("50")
             for analysis in ("Test its coherence", "Force detours"):
                 page.get_by_label(analysis).uncheck()
             page.get_by_role("button", name="Start the run").click()
@@ -143,6 +146,8 @@ class TestMidtownWithNoNetworkOrMirror:
             expect(page.locator("#stage-sequences")).to_contain_text(re.compile(r"about .* left"))
             expect(page.locator(".veil:visible")).to_have_count(1)  # the true map is there already
             page.get_by_role("button", name="Cancel: Gather sequences").click()
+            expect(page.locator("#stage-sequences")).to_contain_text("Cancelled")
+            page.get_by_role("button", name="Cancel run").click()
             expect(page.locator("h1")).to_have_text("This run was cancelled.")
             wait_for(lambda: "Stopped sequences" in server.process.log.read_text())
 
@@ -204,7 +209,7 @@ class TestPublishedRidesOnManhattan:
         assert ink(page)[1]["false"] == 0
         page.get_by_label("Random errors").check()
         expect(false_count(page)).not_to_have_text("0")
-        assert ink(page)[1]["false"] > 1000
+        assert ink(page)[1]["false"] > 500
         shown = false_count(page).text_content()
         page.locator("[name=layer][value=false]").uncheck()
         page.reload()

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness.browser import PHONE, launched, overflows, visiting
+from tests.harness.cities import wrong_way
 
 pytestmark = [pytest.mark.chromium, pytest.mark.redis]
 
@@ -21,12 +22,7 @@ class TestEvidence:
         self, browser, midtown_result
     ):
         server, _ = midtown_result
-        # Down Tenth Avenue, which runs uptown: nine rides at 26th Street, and five at 36th.
-        rides = "".join(
-            f"{street - blocks}01 {street - 1}01 {'NE ' * blocks}SW end\n"
-            for street, many in ((26, 9), (36, 5))
-            for blocks in range(many)
-        )
+        rides = wrong_way(26, 9) + wrong_way(36, 5)
         upload = server.upload("rides.txt", rides, world="midtown")
         fields = {"source": f"upload:{upload}", "world": "midtown", "seed": 0, "public": "on"}
         run = server.submit(**fields, analyses=["reconstruction", "evidence"])
@@ -84,7 +80,7 @@ class TestInsideTheModel:
             )
             expect(page.locator("#true-map")).to_contain_text("The taxi is here")
             expect(page.get_by_role("button", name="Morph to decoded")).to_be_visible()
-            page.get_by_label("Its map").check()
+            page.get_by_role("radio", name="Its map").check()
             expect(page.locator("#true-map")).not_to_contain_text("The taxi is here")
             page.get_by_label("Inside the model", exact=True).check()
             expect(page.locator("#true-map")).to_contain_text("The taxi is here")
@@ -169,8 +165,8 @@ class TestComparing:
     ):
         server, _ = midtown_result
         fields = {"world": "midtown", "seed": 0, "analyses": ["reconstruction", "evidence"]}
-        for title, street in (("Left", 21), ("Right", 30)):
-            rides = f"1601 1501 SW end\n{street}01 {street - 1}01 SW end\n" * 9
+        for title, street in (("Left", 36), ("Right", 46)):
+            rides = wrong_way(26) + wrong_way(street)
             rides += "1401 1601 NE NE end\n" * 40
             upload = server.upload("rides.txt", rides, world="midtown")
             server.submit(**fields, source=f"upload:{upload}", title=title)

@@ -94,3 +94,8 @@ def plain_reconstruction(world, lines, degree, radius):
             slots |= {slot: target} | borrowed
             false[slot], rest = target, rest[kept:]
     return false, len(slots) - len(false), failed
+
+
+def wrong_way(street, many=9):
+    """Different rides up Midtown's Tenth Avenue that each turn back down it at `street`."""
+    return "".join(f"{street - n}01 {street - 1}01 {'NE ' * n}SW end\n" for n in range(many))

@@ -9,6 +9,7 @@ from worldmaps.worlds.catalog import WORLDS
 def stage_of(run, metric, name="validity.valid_sequences", controls=None, **unusual):
     """Not yet saved. `unusual` may give `settings`, a `version` and the world's `edition`."""
     analysis, key = name.split(".")
+    few = {"samples": 1} if analysis == "validity" else {}  # so that a small n is ranked
     return Stage(
         run=run,
         name=analysis,
@@ -16,7 +17,9 @@ def stage_of(run, metric, name="validity.valid_sequences", controls=None, **unus
         queue="cpu",
         status="done",
         artifact_id="a" * 64,
-        settings=default_settings(WORLDS[run.world].kind, analysis) | unusual.get("settings", {}),
+        settings=default_settings(WORLDS[run.world].kind, analysis)
+        | few
+        | unusual.get("settings", {}),
         analysis_version=unusual.get("version", ANALYSES[analysis].version),
         world_hash=unusual.get("edition", "usual"),
         summary={

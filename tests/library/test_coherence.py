@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
+from frontend.sentences import headline
 from tests.harness.cities import random_city
 from tests.harness.taxis import town
 from worldmaps.analyses.base import Job
@@ -29,6 +30,7 @@ from worldmaps.sources.oracle import Oracle
 from worldmaps.sources.policy import PolicyModel
 from worldmaps.worlds import trials
 from worldmaps.worlds.base import Outcome, World
+from worldmaps.worlds.catalog import load_world
 from worldmaps.worlds.replay import judge
 from worldmaps.worlds.streets.street_map import StreetMap
 from worldmaps.worlds.streets.world import StreetWorld
@@ -227,7 +229,8 @@ def test_a_model_that_ignores_the_state_has_only_empty_boundaries():
 @pytest.mark.parametrize("prefixes", ["standard", "policy"])
 def test_the_oracle_scores_exactly_one(midtown, othello, prefixes, monkeypatch):
     monkeypatch.setattr(trials, "POOL", 1500)
-    for world in (midtown, othello, random_city(3)):  # the last has dead ends and loops
+    toys = map(load_world, ("lattice", "connect4"))
+    for world in (midtown, othello, *toys, random_city(3)):  # the last has dead ends and loops
         settings = {"compression_trials": 12, "distinction_trials": 20, "sweep": "no"}
         result = analyse("coherence", Oracle(world), prefixes=prefixes, **settings)
         assert values(result.metrics) == [1, 1, 1], world.name
@@ -376,3 +379,15 @@ def test_recorded_sequences_cannot_be_asked_and_detours_are_usual_only_on_street
     assert "detours" in names(type(othello), ["detours"]) - names(type(othello))
     with pytest.raises(WorldMapsError, match="coherence needs a model to ask"):
         plan(StreetWorld, ["coherence"], has_activations=False, is_model=False)
+
+
+def test_a_context_too_short_to_fill_a_column_is_not_called_coherent():
+    world = load_world("connect4")
+    network = GPT.fresh(GPTShape(layers=1, width=8, heads=1, context=16), len(world.tokens), 0)
+    settings = {"compression_trials": 2, "distinction_trials": 4, "sweep": "no"}
+    result = analyse("coherence", NetworkModel(network, world, "short"), **settings)
+    assert result.metrics["distinction_recall"]["value"] == 1
+    assert ["shorter than usual" in result.notes[0], "says nothing" in result.notes[1]] == [
+        True
+    ] * 2
+    assert "untested" in headline({"coherence": result.summary()})

@@ -137,7 +137,9 @@ def test_the_page_and_its_files_open_and_stay_private(run, client):
 def test_the_oracle_has_no_board_to_read_and_says_so(start, queue, client):
     with pytest.raises(WorldMapsError, match="probes needs activations"):
         start("oracle", "othello", only=["probes"], settings={})
-    run = start("oracle", "othello", settings={"validity": {"samples": 9}}, public=True)
+    run = start(
+        "oracle", "othello", only=["validity"], settings={"validity": {"samples": 9}}, public=True
+    )
     queue.work()
     page = client.get(f"/runs/{run.pk}/").text
     assert all(part in page for part in ("100% of its games are valid", "has no weights"))

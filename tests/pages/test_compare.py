@@ -11,12 +11,11 @@ from frontend.compare.differences import difference, worded
 from tasks import sharing
 from tasks.models import Run, ShareLink
 from tests.admin.records import client_of
+from tests.harness.cities import wrong_way
 from tests.harness.scores import scored
 from worldmaps.metrics import count, share
 
 NOWHERE = "00000000-0000-0000-0000-000000000000"
-# Down Tenth Avenue, which runs uptown: each is one false street.
-WRONG_WAY = {n: f"{n}01 {n - 1}01 SW end\n" for n in (16, 21, 30, 35)}
 
 
 def address(*runs):
@@ -42,11 +41,11 @@ def test_a_difference_has_newcombes_interval():
 
 def test_shared_false_streets_are_counted_by_both_methods(upload, start, queue, client):
     def run_of(*streets):
-        rides = "".join(WRONG_WAY[each] * 9 for each in streets) + "1401 1601 NE NE end\n" * 40
+        rides = "".join(map(wrong_way, streets)) + "1401 1601 NE NE end\n" * 40
         source = upload({"rides.txt": rides.encode()}, world="midtown")
         return start(source.key, only=["reconstruction", "evidence"], settings={})
 
-    runs = [run_of(16, 21, 30), run_of(16, 21), run_of(16, 35)]
+    runs = [run_of(26, 36, 46), run_of(26, 36), run_of(26, 56)]
     queue.work()
     page = client.get(address(*runs))
     assert [each.method for each in page.context["sharings"]] == ["paper", "evidence"]
@@ -60,7 +59,7 @@ def test_shared_false_streets_are_counted_by_both_methods(upload, start, queue, 
     seen = client_of(None).get(address(*tokens)).text
     assert not any(str(pk) in seen for run in runs for pk in (run.pk, run.source_upload_id))
 
-    damaged = run_of(35)
+    damaged = run_of(56)
     queue.work()
     damaged.finished_stages()["evidence"].artifact.file.delete(save=False)
     assert "missing or damaged" in client.get(address(runs[0], damaged)).text
@@ -81,7 +80,7 @@ def test_what_is_unequal_unfinished_or_missing_is_said(owner, client, start):
     going = start(only=["validity", "coherence"], settings={}, public=True)
     page = client.get(address(usual, odd, going))
     text = words(page)
-    assert "Sampled sequences: 6400 in A, 7 in B, 6400 in C." in text
+    assert "Sampled sequences: 1 in A, 7 in B, 6400 in C." in text
     assert "Version of the analysis: 2 in A, 1 in B." in text
     assert "C has not finished." in text
     assert "A and B were made without this analysis" in text

@@ -27,6 +27,7 @@ def test_only_public_runs_made_alike_are_ranked_together(owner, client):
     apart = [scored(owner, share(10, 10), **each) for each in unlike]
     scored(owner, share(10, 10), world="othello")
     scored(owner, share(0, 0))
+    scored(owner, share(1, 1), settings={"samples": 6400})  # a file of one line
     replaced = scored(owner, share(10, 10))
     Run.objects.filter(pk=low.pk).update(rerun_of=replaced)
 

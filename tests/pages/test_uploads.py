@@ -151,7 +151,7 @@ def test_rides_find_the_users_own_city_and_are_reconstructed_on_it(client, uploa
         ({"a.ckpt": b"<html>"}, "a.ckpt is an HTML web page"),
         ({"a.ckpt": b""}, "a.ckpt is empty"),
         ({"é" * 200 + ".ckpt": MODEL["tiny.ckpt"][:-9]}, "é.ckpt is cut off"),
-        ({"a.pt": saved(mingpt(tokens=9))}, "wrong vocabulary for every world"),
+        ({"a.pt": saved(mingpt(tokens=30))}, "wrong vocabulary for every world"),
         (MODEL | {"vocab.json": b'["x", "y"]'}, "wrong one for every world"),
         ({"corners.csv": CITY["corners.csv"]}, "streets are needed too"),
         (GAMES | {"more.txt": b"f5"}, "as one file"),

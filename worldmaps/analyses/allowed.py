@@ -89,7 +89,7 @@ class _Tally:
 
     def false_moves(self) -> Metric:
         forbidden = ~self.world.rules
-        return count(np.count_nonzero(self.allowed[forbidden]), int(forbidden.sum()))
+        return count(int(np.count_nonzero(self.allowed[forbidden])), int(forbidden.sum()))
 
     def metrics(self) -> dict[str, Metric]:
         pairs = np.concatenate(self._by_sequence, axis=1).reshape(len(SHARES), 2, -1)

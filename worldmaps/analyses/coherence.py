@@ -135,6 +135,21 @@ def _first_few(trials: Trials) -> Trials:
     return trials[np.flatnonzero(np.isin(trials.numbers, np.sort(trials.numbers)[:TWIN_TRIALS]))]
 
 
+def _cautions(model: Model, metrics: dict[str, Metric]) -> list[str]:
+    notes = []
+    if model.max_length < model.world.max_length:
+        notes.append(
+            f"The model writes at most {model.max_length:,} of this world's "
+            f"{model.world.max_length:,} tokens, so its coherence trials are shorter than usual."
+        )
+    if metrics["distinction_recall"]["n"] and not metrics["distinction_recall_nonempty"]["n"]:
+        notes.append(
+            "No coherence trial reached a move that tells its two states apart, so a distinction "
+            "recall of 100% says nothing."
+        )
+    return notes
+
+
 def _run(job: Job[CoherenceSettings]) -> Result:
     job.progress(0.0, "Drawing trials")
     model, settings, stream = job.open_source(), job.settings, Stream(job.seed, "coherence")
@@ -182,6 +197,7 @@ def _run(job: Job[CoherenceSettings]) -> Result:
         metrics,
         {name: scores[name].by_epsilon[0] for name in controls},
         unmeasured,
+        _cautions(model, metrics),
         details={
             "skipped": skipped,
             "policy": policy_details(controls),

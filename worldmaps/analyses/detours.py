@@ -13,7 +13,7 @@ from pydantic import Field
 from worldmaps.analyses.base import Analysis, Job, PolicySettings
 from worldmaps.analyses.reconstruction import ReconstructionSettings, reconstruct
 from worldmaps.analyses.result import Result
-from worldmaps.analyses.street_rides import usable
+from worldmaps.analyses.street_rides import corrupted, mended, usable
 from worldmaps.arrays import Array, Ints
 from worldmaps.coherence.controls import LABELS, controls_for, policy_details
 from worldmaps.coherence.detours import KINDS, Condition, drive
@@ -52,15 +52,21 @@ def _valid(world: World, tokens: Ints) -> dict[str, Metric]:
     }
 
 
-def _with_maps(result: Result, world: StreetWorld, tokens: Ints) -> Result:
+def _with_maps(result: Result, world: StreetWorld, tokens: Ints, stream: Stream) -> Result:
     settings = ReconstructionSettings(**world.defaults.get("reconstruction", {}))
     arrays: dict[str, Array] = {}
     counts = {}
     for name, each in zip(CONDITIONS, tokens, strict=True):
         rides = Sequences(each, np.arange(1, len(each) + 1))
-        inferred = reconstruct(world, rides[usable(world, rides)].trimmed(), settings)
+        rides = rides[usable(world, rides)].trimmed()
+        inferred = reconstruct(world, rides, settings)
         arrays |= inferred.pack(name)
         counts[name] = {key: metric["value"] for key, metric in inferred.metrics().items()}
+        wrong = judge(world, rides).outcomes != Outcome.VALID
+        noisy = corrupted(mended(world, rides, wrong, stream), int(wrong.sum()), stream.child(name))
+        counts[name]["false_streets_in_noise"] = len(
+            reconstruct(world, noisy, settings).false_streets
+        )
     return replace(result, arrays=arrays, details=result.details | {"maps": counts})
 
 
@@ -84,13 +90,18 @@ def _run(job: Job[DetoursSettings]) -> Result:
         )
     details = {
         "policy": policy_details(controls),
+        "distinct_prompts": len(np.unique(prompts, axis=0)),
         "mean_detours": dict(
             zip(CONDITIONS, forced.sum(axis=2).mean(axis=1).tolist(), strict=True)
         ),
     }
     result = Result(_valid(world, tokens), scores, unmeasured, details=details)
     job.progress(0.95, "Reconstructing")
-    return _with_maps(result, world, tokens) if isinstance(world, StreetWorld) else result
+    return (
+        _with_maps(result, world, tokens, stream.child("maps"))
+        if isinstance(world, StreetWorld)
+        else result
+    )
 
 
 DETOURS = Analysis(

@@ -1,4 +1,4 @@
-"""The trials that a run is scored on. Every control gets the same ones."""
+"""The trials that a run is scored on. Its controls get the same ones, or the first few."""
 
 from dataclasses import dataclass
 

@@ -122,7 +122,7 @@ class GPT(Network):
         end = start + tokens.shape[1]
         if end > self.shape.context:
             raise ValueError(f"{end} tokens do not fit a context of {self.shape.context}")
-        stream = self.token_embedding(tokens) + self.position_embedding.weight[start:end]
+        stream: Tensor = self.token_embedding(tokens) + self.position_embedding.weight[start:end]
         for layer, block in enumerate(self.blocks):
             stream = block(stream, partial(cache.extend, layer) if cache else causal_attention)
             stream = hook(layer, stream) if hook else stream

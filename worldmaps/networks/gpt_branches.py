@@ -83,7 +83,8 @@ class GPTBranches:
         scores = [earlier.masked_fill_(hidden, -torch.inf), (query @ keys.mT)[:, :, 0]]
         weights = functional.softmax(torch.cat(scores, dim=-1), dim=-1)
         shared, own = weights.tensor_split([earlier.shape[-1]], dim=-1)
-        return by_prefix(shared, self._prefixes[layer, 1])[:, :, None] + own[:, :, None] @ values
+        mixed: Tensor = by_prefix(shared, self._prefixes[layer, 1])[:, :, None]
+        return torch.add(mixed, own[:, :, None] @ values)
 
 
 def _seats(groups: Tensor) -> Tensor:

@@ -180,9 +180,11 @@ function start() {
     for (const input of inputs(name)) input.checked ||= input.value === address().get(name);
   }
   for (const input of inputs("layer")) input.checked = !(address().get("hide") ?? "").split(",").includes(input.value);
+  const unlessFirst = (name) => (inputs(name)[0]?.checked === false ? checked(name) : null);
+  const rememberChoices = () => remember({ method: unlessFirst("method"), shared: unlessFirst("shared"), hide: hiddenLayers().join() || null });
+  rememberChoices(); // one may have been made before this script ran
   $("figure").addEventListener("change", ({ target }) => {
-    const unlessFirst = (name) => (inputs(name)[0].checked ? null : checked(name));
-    remember({ method: unlessFirst("method"), shared: unlessFirst("shared"), hide: hiddenLayers().join() || null });
+    rememberChoices();
     if (target.name === "method") remember({ street: null });
     refresh();
   });

@@ -69,9 +69,9 @@ export function open(stage) {
       throw error;
     });
     if (url !== drawn) return; // another choice was made meanwhile
-    const { rides } = found.find(({ rate }) => String(rate) === checked("rate"));
+    const { rides, inNoise } = found.find(({ rate }) => String(rate) === checked("rate"));
     const others = rides < asked ? `; the others are malformed or never say “end”` : "";
-    document.getElementById("detour-rides").textContent = `Built from ${count(rides)} of ${count(asked)} rides${others}.`;
+    document.getElementById("detour-rides").textContent = `Built from ${count(rides)} of ${count(asked)} rides${others}. Control: with each wrong ride replaced by a true one with one random error, the count is ${count(inNoise)}.`;
     inferred = loaded;
     scenes.right.streets = inferred.streets;
     right.show(scenes.right);

@@ -127,11 +127,13 @@ export function open(stage) {
     for (const input of inputs(name)) input.checked ||= input.value === address().get(name);
   }
   for (const input of inputs("layer")) input.checked = !(address().get("hide") ?? "").split(",").includes(input.value);
+  const unlessFirst = (name) => (inputs(name)[0].checked ? null : checked(name));
+  const rememberChoices = () => remember({ right: unlessFirst("right"), method: unlessFirst("method"), hide: hiddenLayers().join() || null });
+  rememberChoices(); // one may have been made while the city loaded
   tab.addEventListener("change", ({ target }) => {
     if (target === slider) return;
     if (target.name !== "layer") pick(null);
-    const unlessFirst = (name) => (inputs(name)[0].checked ? null : checked(name));
-    remember({ right: unlessFirst("right"), method: unlessFirst("method"), hide: hiddenLayers().join() || null });
+    rememberChoices();
     show().catch((error) => right.say(`The map could not be loaded. ${error.message}`));
   });
   slider.addEventListener("input", () => {
