@@ -22,7 +22,7 @@ BYTES_FETCHED = "performance.getEntries().reduce((sum, each) => sum + (each.tran
 def measure() -> Iterator[tuple[str, str]]:
     with first_start() as page:
         began = time.perf_counter()
-        page.wait_for_function("document.querySelector('.card img')?.naturalWidth")
+        page.wait_for_function("() => document.querySelector('.card img')?.naturalWidth")
         yield "First start: the first example's picture", f"{time.perf_counter() - began:.0f} s"
         page.wait_for_selector("body:not([data-polling])")
         yield "First start: every example finished", f"{time.perf_counter() - began:.0f} s"
@@ -35,7 +35,7 @@ def _manhattan_page(page: Page) -> Iterator[tuple[str, str]]:
     address = page.get_by_role("link", name="Published rides: random walks").get_attribute("href")
     began = time.perf_counter()
     page.goto(str(address))
-    page.wait_for_function("!document.querySelector('.veil:not([hidden])')")
+    page.wait_for_function("() => !document.querySelector('.veil:not([hidden])')")
     yield "Manhattan page: both maps drawn", f"{time.perf_counter() - began:.1f} s"
     yield "Manhattan page: transferred", f"{page.evaluate(BYTES_FETCHED) / 1e6:.2f} MB"
 

@@ -180,7 +180,7 @@ def test_it_fits_a_phone_and_joins_the_gallery(browser, server, result):
         expect(page.locator("#finding")).to_contain_text("You flipped d4")
         assert not overflows(page)
         page.goto("/")
-        page.wait_for_function("document.querySelector('.card img').naturalWidth > 0")
+        page.wait_for_function("() => document.querySelector('.card img').naturalWidth > 0")
 
 
 def test_a_run_without_probes_opens_on_its_first_illegal_moves(browser, server):
