@@ -274,7 +274,9 @@ class Explorer {
     if (!corners.length || !this.isShowing) return;
     const bounds = L.latLngBounds(corners.map((corner) => unproject(this.city.corners[corner])));
     if ((always && corners.length > 1) || (needed && !map.getBounds().contains(bounds))) {
-      map.fitBounds(bounds, { padding: [48, 40], maxZoom: 16.5 - this.city.zoomLead, animate: false });
+      // The origin's label hangs below its corner, and must clear the map's credit.
+      const padding = { paddingTopLeft: [48, 40], paddingBottomRight: [48, 64] };
+      map.fitBounds(bounds, { ...padding, maxZoom: 16.5 - this.city.zoomLead, animate: false });
     }
     this.fitted = map.getBounds();
   }
