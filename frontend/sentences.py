@@ -42,6 +42,8 @@ def headline(summaries: Mapping[str, Any], nouns: tuple[str, str] = ("ride", "tu
             summaries["reconstruction"]["metrics"], "false_streets"
         ):
             backed = _total(summaries["evidence"]["metrics"], "false_streets")
+            if not backed:
+                return f"{sentence} None is needed more often than chance would give."
             return f"{sentence} Evidence backs {_false_streets(backed)}."
         return sentence
     if "evidence" in summaries:

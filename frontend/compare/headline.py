@@ -39,7 +39,22 @@ def headline(rows: Sequence[Row], nouns: tuple[str, str]) -> str:
         for row in rows
     ]
     sentence = ", and ".join(clauses)
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+    return sentence and f"{sentence[0].upper()}{sentence[1:]}.{_leader(rows[-1])}"
+
+
+def _leader(row: Row) -> str:
+    """Named only if its interval clears every other's. The busiest map may be the best model's."""
+    if row.measure.name != "coherence.distinction_recall":
+        return ""
+    bounds = [
+        (cell, cell.metric["low"] or 0, cell.metric["high"] or 0)
+        for cell in row.cells
+        if cell.metric
+    ]
+    (best, low, _), *others = sorted(bounds, key=lambda each: -each[1])
+    return (
+        f" {best.entrant.letter} sees the most." if all(low > high for *_, high in others) else ""
+    )
 
 
 def _range(row: Row) -> str:

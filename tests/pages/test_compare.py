@@ -167,3 +167,10 @@ def test_an_owner_is_told_what_others_cannot_see_and_makes_links(owner, other):
     client.post(url + "page/links/", {"revoke": kept.token})
     assert not linked.links.exists()
     assert Run.objects.filter(public=True).get() == public
+
+
+def test_the_headline_names_a_run_only_if_it_clearly_sees_the_most(owner, client):
+    name = "coherence.distinction_recall"
+    low, high, close = (scored(owner, share(n, 100), name=name) for n in (20, 90, 85))
+    assert "B sees the most." in words(client.get(address(low, high)))
+    assert "sees the most" not in words(client.get(address(low, high, close)))
