@@ -13,12 +13,14 @@ run: install
 
 install: .venv/installed
 
+# In the order of their names, so that the slow browser tests are not left to the end.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile \
+		--no-loadscope-reorder $(ARGS)
 
 # Earlier releases had only SQLite, so their upgrades are left out.
 ON_POSTGRES := tests/services tests/jobs tests/admin tests/deployment/test_backups.py \
-	$(addprefix tests/pages/test_,accounts.py api.py results.py sharing.py uploads.py) \
+	$(addprefix tests/pages/test_,accounts.py api.py leaderboard.py results.py sharing.py uploads.py) \
 	--ignore tests/jobs/test_upgrades.py --ignore tests/jobs/test_gpu_memory.py
 
 test-services: .venv/installed-dev

@@ -10,7 +10,7 @@ from worldmaps.analyses.inputs import SEQUENCES, SequencesSettings
 from worldmaps.progress import silent
 from worldmaps.sources.catalog import open_source
 
-RIDES = 1600  # long enough to be caught in the middle
+RIDES = 2400  # long enough to be caught in the middle
 LONG_RUN = {
     "source": "midtown-shortest",
     "world": "midtown",

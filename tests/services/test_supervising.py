@@ -61,6 +61,7 @@ def test_with_no_supervisor_left_the_sweep_finds_the_dead_workers_stage(
 def test_ctrl_c_stops_everything_and_a_second_start_goes_on(tmp_path, undisturbed):
     with Server(tmp_path) as server:
         run = caught_mid_stage(server.start())
+        server.children("cpu,gpu")[0].suspend()  # or a fast machine finishes during the grace
         assert server.children("redis-server")
         assert (server.stop(signal.SIGINT), server.process.returncode) == ([], 0)
         assert server.stages(run)["sequences"]["status"] == "queued"
