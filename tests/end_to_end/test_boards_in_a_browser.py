@@ -200,3 +200,20 @@ def test_a_run_without_probes_opens_on_its_first_illegal_moves(browser, server):
         assert tried not in having(page, "rules", "legal")
         assert having(page, "tally", "marked") == [tried]
         assert not overflows(page)
+
+
+def test_two_models_are_read_along_one_game_side_by_side(browser, server, result):
+    fields = {"source": "untrained:othello-gpt", "world": "othello", "seed": 0, "public": "on"}
+    tiny = {"probes-train_sequences": 10, "probes-test_sequences": 10}
+    twin = server.submit(**fields | tiny, analyses="probes")
+    server.wait_until_done(twin)
+    with visiting(browser, server) as page:
+        page.goto(f"/compare/{result.split('/')[-2]},{twin}/")
+        expect(page.locator("#story")).to_contain_text("Move")
+        paste(page, "f5 d6 c3 d3 c4 f4 f6 f3 e6 e7")
+        expect(page.locator("#story")).to_contain_text("Move 10 of 10")
+        page.reload()
+        expect(page.locator("#story")).to_contain_text("Move 10 of 10")
+        expect(page.locator(".board-veil:visible")).to_have_count(0)
+        model, untrained = (page.locator(f"#board-{letter} .wrong") for letter in "AB")
+        wait_for(lambda: model.count() < untrained.count(), 30)

@@ -81,9 +81,17 @@ class World(ABC):
     def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:
         """[numbers, prompt_length]: openings that can be completed within `max_length` tokens."""
 
-    @abstractmethod
     def oracle(self, starts: Array) -> Callable[[Array], Floats]:
-        """A perfect model's move probabilities, for any states that follow from `starts`."""
+        """A perfect model's move probabilities, for any states that follow from `starts`.
+
+        Unless a world says otherwise, every legal move is as likely as the others.
+        """
+
+        def probabilities(states: Array) -> Floats:
+            legal = self.legal(states)
+            return np.asarray(legal / np.maximum(legal.sum(axis=1, keepdims=True), 1))
+
+        return probabilities
 
     @abstractmethod
     def parse(self, line: str) -> tuple[list[int], str | None]:

@@ -2,12 +2,12 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from worldmaps.arrays import Array, Bools, Floats, Ints
+from worldmaps.arrays import Array, Bools, Ints
 from worldmaps.randomness import Stream, uniform
 from worldmaps.sequences import UNKNOWN, Sequences
 from worldmaps.worlds.base import Outcome, Split, World
@@ -65,13 +65,6 @@ class ToyWorld(World):
 
     def prompts(self, numbers: Ints, stream: Stream, split: Split, max_length: int) -> Ints:
         return self.sample(numbers, stream, "random", split, 1).tokens
-
-    def oracle(self, starts: Array) -> Callable[[Array], Floats]:
-        def probabilities(states: Array) -> Floats:
-            legal = self.legal(states)
-            return np.asarray(legal / np.maximum(legal.sum(axis=1, keepdims=True), 1))
-
-        return probabilities
 
     def parse(self, line: str) -> tuple[list[int], str | None]:
         words = _WORD.findall(line.lower())

@@ -182,13 +182,6 @@ class Othello(BoardWorld):
     def different_state_pairs(self, numbers: Ints, stream: Stream, max_length: int) -> Pairs:
         return unrelated_prefixes(self, numbers, stream, "random", max_length, least=4)
 
-    def oracle(self, starts: Array) -> Callable[[Array], Floats]:
-        def probabilities(states: Array) -> Floats:
-            legal = self.legal(states)
-            return np.asarray(legal / np.maximum(legal.sum(axis=1, keepdims=True), 1))
-
-        return probabilities
-
     def parse(self, line: str) -> tuple[list[int], str | None]:
         words = _WORD.findall(line.lower())
         words = [word for word in words if word in _MOVE_NUMBERS or not _NOT_A_MOVE.fullmatch(word)]
